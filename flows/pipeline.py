@@ -1,0 +1,13 @@
+"""The whole pipeline: the parent flow run that the stages' flows appear under."""
+
+from prefect import flow
+
+from paragen.tasks.flow_runs import as_parent
+from paragen.tasks.project import Project
+from paragen.tasks.versioning import run_stages
+
+
+@flow(name="pipeline", persist_result=False)
+def pipeline_flow() -> dict[str, str]:
+    """Says of each stage whether it `ran` or was `cached`."""
+    return run_stages(Project.find(), ["repro"], as_parent())

@@ -1,0 +1,98 @@
+"""One flow for each DVC stage. Each imports its own work, since DVC gives each a new process."""
+
+from typing import Any
+
+from prefect import Flow, flow
+
+from paragen.tasks.checks import check_against_data
+from paragen.tasks.flow_runs import run_tracked
+from paragen.tasks.following import following, work_folder
+from paragen.tasks.project import Project
+from paragen.tasks.versioning import has_journal
+from paragen_core.config.evaluate import EvaluateConfig
+from paragen_core.config.extract import ExtractConfig
+from paragen_core.config.generate import GenerateConfig
+from paragen_core.config.model import WordModelShape
+from paragen_core.config.prepare import PrepareConfig
+from paragen_core.config.pretrain import PretrainConfig
+from paragen_core.config.train import TrainConfig
+from paragen_core.errors import UserError
+from paragen_core.files import value_digest
+from paragen_core.progress import log
+
+
+@flow(name="prepare", persist_result=False)
+def prepare_flow(config: PrepareConfig) -> None:
+    from paragen_core.stages.prepare import prepare
+
+    prepare(config, Project.find().outputs)
+
+
+@flow(name="extract", persist_result=False)
+def extract_flow(config: ExtractConfig) -> None:
+    from paragen_core.stages.extract import extract
+
+    project = Project.find()
+    extract(config, project.outputs, project.settings.cache_dir.expanduser() / "features")
+
+
+@flow(name="pretrain", persist_result=False)
+def pretrain_flow(config: PretrainConfig, shape: WordModelShape) -> None:
+    project = Project.find()
+    recipe = project.outputs.recipe(
+        "pretrain", config, "prepare", shape=value_digest(shape.model_dump())[:24]
+    )
+    if not config.texts:
+        log.info("  no word model is transferred")
+        project.outputs.seal(recipe, {"sentences": 0})
+        return
+    from paragen_core.stages.pretrain import pretrain
+
+    with work_folder(project, recipe) as work, following(work):
+        pretrain(config, shape, recipe, project.outputs, work)
+
+
+@flow(name="train", persist_result=False)
+def train_flow(config: TrainConfig) -> None:
+    from paragen.tasks.training import train_and_track
+
+    train_and_track(Project.find(), config)
+
+
+@flow(name="generate", persist_result=False)
+def generate_flow(config: GenerateConfig) -> None:
+    from paragen_core.stages.generate import generate
+
+    generate(config, Project.find().outputs)
+
+
+@flow(name="evaluate", persist_result=False)
+def evaluate_flow(config: EvaluateConfig) -> None:
+    from paragen_core.stages.evaluate import evaluate
+
+    project = Project.find()
+    evaluate(config, project.outputs)
+    # `paragen run` publishes afterwards. Under plain DVC, nothing comes after this stage.
+    if not has_journal():
+        from paragen.tasks.publishing import publish
+
+        try:
+            publish(project)
+        except UserError as error:
+            log.info(str(error))
+
+
+_FLOWS: dict[str, Flow[..., Any]] = {
+    stage.name: stage
+    for stage in (prepare_flow, extract_flow, pretrain_flow, train_flow, generate_flow, evaluate_flow)
+}
+
+
+def run_stage(project: Project, stage: str) -> None:
+    params = project.params()
+    parameters = {"config": getattr(params, stage)}
+    if stage == "pretrain":
+        parameters["shape"] = params.train.model.word_model
+    if stage != "prepare":
+        check_against_data(project, params)
+    run_tracked(project, _FLOWS[stage], stage, **parameters)

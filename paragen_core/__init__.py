@@ -1,0 +1,1 @@
+"""The science of paragen, as a plain library."""

@@ -1,0 +1,50 @@
+"""The shape of a model."""
+
+from typing import Literal, Self
+
+from pydantic import Field, NonNegativeFloat, PositiveInt, model_validator
+
+from paragen_core.config.section import Section
+
+
+class WordModelShape(Section):
+    """What a pretrained word model must share with the model that it is transferred to."""
+
+    cell: Literal["gru", "lstm"] = "gru"
+    """The recurrent cell of the sentence RNN and the word RNN."""
+    hidden_size: PositiveInt = 512
+    """H: the size of both RNNs and of the word embeddings."""
+    word_layers: PositiveInt = 2
+    """Layers of the word RNN."""
+
+
+class CouplingConfig(Section):
+    alpha: NonNegativeFloat = 1.0
+    """Weight of the sentence's own topic. Only the ratio to `beta` matters."""
+    beta: NonNegativeFloat = 1.5
+    """Weight of the previous sentence's coherence vector."""
+    coherence: bool = True
+    """`false` replaces coherence vectors by zero (the NC ablation)."""
+    global_topic: bool = True
+    """`false` replaces the global topic by zero (the NG ablation)."""
+
+    @model_validator(mode="after")
+    def _has_a_solution(self) -> Self:
+        if self.alpha + self.beta == 0:
+            raise ValueError("alpha and beta cannot both be zero; raise one of them")
+        return self
+
+
+class ModelConfig(WordModelShape):
+    pooled_size: PositiveInt = 1024
+    """P: the size of the pooled image vector."""
+    region_positions: bool = False
+    """Also tell the model where each region lies. Not in the papers."""
+    dropout: float = Field(0.0, ge=0, lt=1)
+    """Dropout on the pooled vector, the word embeddings and the word RNN's output."""
+    coupling: CouplingConfig | None = CouplingConfig()
+    """Chatterjee and Schwing's coupling unit. `null` gives Krause's model."""
+
+    @property
+    def word_model(self) -> WordModelShape:
+        return WordModelShape(**self.model_dump(include=set(WordModelShape.model_fields)))

@@ -1,0 +1,26 @@
+"""Parameters that pretraining and training share."""
+
+from pydantic import NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt
+
+from paragen_core.config.section import Section
+
+
+class OptimizerConfig(Section):
+    learning_rate: PositiveFloat = 1e-4
+    """Adam's first learning rate."""
+    halve_every: PositiveInt | None = 5
+    """The rate is halved after this many epochs, again and again. `null` keeps it."""
+    weight_decay: NonNegativeFloat = 0.0
+    """Decoupled weight decay."""
+    clip_norm: PositiveFloat | None = None
+    """The gradient is scaled down to this norm."""
+
+
+class Schedule(Section):
+    seed: NonNegativeInt = 0
+    """Seeds the first weights, the order of examples and dropout."""
+    epochs: PositiveInt = 25
+    """Passes over the training examples."""
+    batch_size: PositiveInt = 64
+    """Examples in a step, over all workers together."""
+    optimizer: OptimizerConfig = OptimizerConfig()

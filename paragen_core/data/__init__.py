@@ -1,0 +1,1 @@
+"""Images and texts, from the user's files to training examples."""

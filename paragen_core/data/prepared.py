@@ -1,0 +1,91 @@
+"""The tables that the prepare stage writes, and the views that later stages take of them."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict, dataclass
+from functools import cached_property
+from pathlib import Path
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from paragen_core.data.records import Record, Split, TextKind
+
+IMAGES_FILE = "images.parquet"
+TEXTS_FILE = "texts.parquet"
+_TEXT_SCHEMA = pa.schema(
+    {
+        "image_id": pa.string(),
+        "digest": pa.string(),
+        "split": pa.string(),
+        "kind": pa.string(),
+        "text": pa.string(),
+        "stars": pa.int8(),
+        "box": pa.list_(pa.float32()),
+        "facts": pa.list_(pa.string()),
+    }
+)
+
+
+@dataclass(frozen=True, slots=True)
+class Text:
+    image_id: str
+    digest: str
+    """Empty where the image is not among the pictures."""
+    split: Split
+    kind: TextKind
+    text: str
+    stars: int | None
+    box: Sequence[float] | None
+    facts: Sequence[str] | None
+
+
+@dataclass(frozen=True)
+class Item:
+    """An image to write about, with every paragraph that it is scored against."""
+
+    image_id: str
+    digest: str
+    references: list[str]
+    facts: Sequence[str] | None
+
+
+@dataclass(frozen=True, slots=True)
+class Picture:
+    image_id: str
+    digest: str
+    """SHA-256 of the image file, or of the id where there is no file."""
+    path: str
+    """Within the project. Empty where there is no file."""
+
+
+def write_tables(folder: Path, records: Sequence[Record], pictures: Mapping[str, Picture]) -> None:
+    # Sorted and free of text, so that editing a paragraph leaves the features alone.
+    pq.write_table(
+        pa.Table.from_pylist([asdict(pictures[i]) for i in sorted(pictures)]), folder / IMAGES_FILE
+    )
+    columns = {name: [getattr(r, name) for r in records] for name in _TEXT_SCHEMA.names if name != "digest"}
+    columns["digest"] = [pictures[r.image_id].digest if r.image_id in pictures else "" for r in records]
+    pq.write_table(pa.table(columns, schema=_TEXT_SCHEMA), folder / TEXTS_FILE)
+
+
+class Prepared:
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+
+    @cached_property
+    def pictures(self) -> dict[str, Picture]:
+        """By image id."""
+        return {
+            row["image_id"]: Picture(**row) for row in pq.read_table(self.folder / IMAGES_FILE).to_pylist()
+        }
+
+    def texts(self, split: Split, kinds: Sequence[TextKind] = ("paragraph",)) -> list[Text]:
+        wanted = [("split", "=", split), ("kind", "in", list(kinds))]
+        return [Text(**row) for row in pq.read_table(self.folder / TEXTS_FILE, filters=wanted).to_pylist()]
+
+    def items(self, split: Split) -> list[Item]:
+        items: dict[str, Item] = {}
+        for text in self.texts(split):
+            item = items.setdefault(text.image_id, Item(text.image_id, text.digest, [], text.facts))
+            item.references.append(text.text)
+        return list(items.values())

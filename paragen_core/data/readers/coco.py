@@ -1,0 +1,69 @@
+"""COCO's caption files, and Karpathy's arrangement of them."""
+
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from paragen_core.data.readers.json_files import json_rows, need
+from paragen_core.data.readers.locating import ImageFinder
+from paragen_core.data.readers.table import parse_split
+from paragen_core.data.records import Dataset, Record, Split
+from paragen_core.errors import UserError
+
+
+def caption_files(folder: Path) -> list[Path]:
+    """Files with COCO's own names, such as annotations/captions_train2017.json."""
+    return sorted([*folder.glob("captions_*.json*"), *folder.glob("annotations/captions_*.json*")])
+
+
+def _image_root(path: Path) -> Path:
+    return path.parent.parent if path.parent.name == "annotations" else path.parent
+
+
+def read_coco(paths: Sequence[Path]) -> Dataset:
+    """Several files take their splits from their names. One file alone is split by paragen."""
+    splits = [re.search("train|val|test", path.name) if len(paths) > 1 else None for path in paths]
+    records = (
+        replace(record, split=parse_split(split and split[0], str(path)))
+        for path, split in zip(paths, splits, strict=True)
+        for record in _captions(path)
+    )
+    return Dataset("COCO captions", records, paths, official_splits=len(paths) > 1)
+
+
+def _captions(path: Path) -> Iterator[Record]:
+    finder = ImageFinder(_image_root(path))
+    names = {str(need(row, "id", (int, str))): need(row, "file_name") for row in json_rows(path, "images")}
+    for row in json_rows(path, "annotations"):
+        image_id = str(need(row, "image_id", (int, str)))
+        if image_id not in names:
+            raise UserError(f"{row[0]}: the image {image_id} is not listed under `images`.")
+        yield Record(image_id, finder.find(names[image_id]), need(row, "caption"))
+
+
+def captions_by_other_ids(
+    paths: Sequence[Path], other_ids: Mapping[str, Sequence[str]], splits: Mapping[str, Split]
+) -> Iterator[Record]:
+    """Captions under another data set's ids, without those of any image that it holds out."""
+    for path in paths:
+        for record in _captions(path):
+            ids = other_ids.get(record.image_id, [f"coco-{record.image_id}"])
+            if all(splits.get(image_id, "train") == "train" for image_id in ids):
+                yield replace(record, image_id=ids[0], kind="caption")
+
+
+def read_karpathy(path: Path) -> Dataset:
+    return Dataset("Karpathy JSON", _karpathy_records(path), [path], official_splits=True)
+
+
+def _karpathy_records(path: Path) -> Iterator[Record]:
+    finder = ImageFinder(_image_root(path))
+    for row in json_rows(path, "images"):
+        place, cells = row
+        name = need(row, "filename")
+        reference = f"{cells['filepath']}/{name}" if cells.get("filepath") else name
+        split = parse_split(cells.get("split"), place)
+        for sentence in need(row, "sentences", list):
+            text = need((place, sentence if isinstance(sentence, dict) else {}), "raw")
+            yield Record(reference, finder.find(reference), text, split)

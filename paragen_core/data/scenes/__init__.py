@@ -1,0 +1,1 @@
+"""Generated pictures of shapes, whose facts are known."""

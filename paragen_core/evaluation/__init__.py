@@ -1,0 +1,1 @@
+"""Scores, their intervals and the controls that they are read against."""

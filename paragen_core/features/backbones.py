@@ -1,0 +1,110 @@
+"""Pretrained networks that turn pixels and boxes into one vector a box."""
+
+import math
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import torch
+from torch import Tensor, nn
+
+from paragen_core.config.extract import BackboneConfig
+from paragen_core.errors import UserError
+from paragen_core.features.regions import coverage
+from paragen_core.files import read_json
+
+
+class Backbone(nn.Module):
+    """Maps normalised pixels [images, 3, side, side] and boxes [regions, 4] to [images, regions, size]."""
+
+    mean: Sequence[float]
+    std: Sequence[float]
+
+
+class TimmBackbone(Backbone):
+    """The mean of a feature map over each box."""
+
+    def __init__(self, folder: Path, config: BackboneConfig) -> None:
+        import timm
+
+        super().__init__()
+        self.network: Any = timm.create_model(
+            f"local-dir:{folder}", pretrained=True, features_only=True, out_indices=[config.layer]
+        )
+        settings = read_json(folder / "config.json")["pretrained_cfg"]
+        self.mean, self.std = settings["mean"], settings["std"]
+
+    def forward(self, pixels: Tensor, boxes: Tensor) -> Tensor:
+        cells: Tensor = self.network(pixels)[0]
+        if getattr(self.network, "output_fmt", None) == "NHWC":
+            cells = cells.permute(0, 3, 1, 2)
+        return coverage(boxes, *cells.shape[2:]) @ cells.flatten(2).mT
+
+
+class _TransformersBackbone(Backbone):
+    def __init__(self, folder: Path, config: BackboneConfig, class_name: str) -> None:
+        import transformers
+
+        super().__init__()
+        if config.layer != -1:
+            raise UserError(f"extract.layer must be -1 for {config.backbone}; only timm models offer others.")
+        # Loading the image half of a model otherwise lists every weight of its text half.
+        transformers.logging.set_verbosity_error()
+        transformers.logging.disable_progress_bar()
+        self.network: Any = getattr(transformers, class_name).from_pretrained(
+            folder, use_safetensors=True, dtype=torch.float32
+        )
+        settings = read_json(folder / "preprocessor_config.json")
+        self.mean, self.std = settings["image_mean"], settings["image_std"]
+
+    @staticmethod
+    def patch_coverage(patches: Tensor, boxes: Tensor) -> Tensor:
+        side = math.isqrt(patches.shape[1])
+        return coverage(boxes, side, side)
+
+
+class Dinov2Backbone(_TransformersBackbone):
+    """The mean of the patches in each box."""
+
+    def __init__(self, folder: Path, config: BackboneConfig) -> None:
+        super().__init__(folder, config, "Dinov2Model")
+
+    def forward(self, pixels: Tensor, boxes: Tensor) -> Tensor:
+        patches: Tensor = self.network(pixels).last_hidden_state[:, 1:]
+        return self.patch_coverage(patches, boxes) @ patches
+
+
+class SiglipBackbone(_TransformersBackbone):
+    """SigLIP's own attention pooling, confined to each box.
+
+    Only that head's output was trained to match text; a plain mean of patches was not.
+    """
+
+    def __init__(self, folder: Path, config: BackboneConfig) -> None:
+        super().__init__(folder, config, "SiglipVisionModel")
+        self.network.use_head = False
+
+    def forward(self, pixels: Tensor, boxes: Tensor) -> Tensor:
+        resized = pixels.shape[-1] != self.network.config.image_size
+        patches = self.network(pixels, interpolate_pos_encoding=resized).last_hidden_state
+        head = self.network.head
+        probes = head.probe.expand(len(patches), len(boxes), -1)
+        mask = self.patch_coverage(patches, boxes).log()
+        pooled = head.attention(probes, patches, patches, attn_mask=mask, need_weights=False)[0]
+        features: Tensor = pooled + head.mlp(head.layernorm(pooled))
+        return features
+
+
+_BY_MODEL_TYPE = {"siglip": SiglipBackbone, "siglip_vision_model": SiglipBackbone, "dinov2": Dinov2Backbone}
+
+
+def load_backbone(folder: Path, config: BackboneConfig) -> Backbone:
+    settings = read_json(folder / "config.json")
+    if "pretrained_cfg" in settings:
+        return TimmBackbone(folder, config).eval()
+    model_type = settings.get("model_type")
+    if model_type not in _BY_MODEL_TYPE:
+        raise UserError(
+            f"extract.backbone: {config.backbone} is a {model_type} model. Use timm, SigLIP or DINOv2."
+        )
+    return _BY_MODEL_TYPE[model_type](folder, config).eval()

@@ -1,0 +1,40 @@
+"""Getting a pretrained model's files."""
+
+from pathlib import Path
+
+from huggingface_hub import snapshot_download
+from huggingface_hub.errors import HFValidationError
+from huggingface_hub.utils import disable_progress_bars  # type: ignore[attr-defined]
+
+from paragen_core.errors import UserError
+from paragen_core.files import file_digest, value_digest
+
+# Safetensors only: other weight files are pickles, which can run code.
+_MODEL_FILES = ["config.json", "preprocessor_config.json", "model*.safetensors*"]
+
+
+def model_files(name: str, revision: str) -> tuple[Path, str]:
+    """The folder of a local or hub model, and the revision that gives these same files again."""
+    if Path(name).is_dir():
+        folder = Path(name)
+    else:
+        disable_progress_bars()
+        try:
+            folder = Path(snapshot_download(name, revision=revision, allow_patterns=_MODEL_FILES))
+        except (OSError, HFValidationError) as error:
+            raise UserError(
+                f"extract.backbone: {name} is no folder here, and could not be fetched from the Hugging Face "
+                f"hub. Check the name and the connection. ({str(error).splitlines()[0]})"
+            ) from error
+        revision = folder.name
+    if not any(folder.glob("model*.safetensors")):
+        raise UserError(f"extract.backbone: {name} has no model.safetensors. Choose a model that has.")
+    return folder, revision
+
+
+def used_files(folder: Path) -> list[Path]:
+    return [file for pattern in _MODEL_FILES for file in folder.glob(pattern)]
+
+
+def model_digest(folder: Path) -> str:
+    return value_digest({file.name: file_digest(file) for file in used_files(folder)})

@@ -1,0 +1,39 @@
+"""Progress on standard error, which leaves standard output to results."""
+
+import logging
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from typing import TypeVar
+
+from rich.console import Console
+from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeRemainingColumn
+
+T = TypeVar("T")
+log = logging.getLogger("paragen")
+
+
+@contextmanager
+def progress_bar(label: str) -> Iterator[Callable[[int, int], None]]:
+    """Yields `show(done, total)`. Where no terminal draws the bar, a line is logged each minute."""
+    console = Console(stderr=True)
+    columns = TextColumn(f"  {label}"), BarColumn(), MofNCompleteColumn(), TimeRemainingColumn()
+    hidden = not console.is_terminal
+    with Progress(*columns, console=console, transient=True, redirect_stdout=False, disable=hidden) as bar:
+        task = bar.add_task(label, total=None)
+        logged_at = console.get_time()
+
+        def show(done: int, total: int) -> None:
+            nonlocal logged_at
+            bar.update(task, completed=done, total=total)
+            if hidden and console.get_time() - logged_at > 60:
+                logged_at = console.get_time()
+                log.info(f"  {label}: {done:,} of {total:,}")
+
+        yield show
+
+
+def tracked(items: Iterable[T], total: int, label: str) -> Iterator[T]:
+    with progress_bar(label) as show:
+        for done, item in enumerate(items, 1):
+            yield item
+            show(done, total)

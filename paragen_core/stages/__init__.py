@@ -1,0 +1,1 @@
+"""What each pipeline stage does, from its input folders to its output folder."""

@@ -1,0 +1,84 @@
+"""evaluate: gives scores with their intervals and controls, and each image's own scores."""
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+
+import pandas as pd
+
+from paragen_core.config.evaluate import EvaluateConfig
+from paragen_core.data.prepared import Item, Prepared
+from paragen_core.evaluation.assessment import assess
+from paragen_core.evaluation.bootstrap import intervals
+from paragen_core.evaluation.coco_files import read_results
+from paragen_core.evaluation.controls import blind_paragraph, moved_to_other_images
+from paragen_core.evaluation.language import language_statistics
+from paragen_core.evaluation.meteor import Meteor
+from paragen_core.evaluation.results import Results
+from paragen_core.evaluation.scorer import Scorer
+from paragen_core.files import value_digest, write_json
+from paragen_core.stages.outputs import Outputs
+
+_LENGTH_BIN = 5
+_SAMPLES = 12
+
+
+def evaluate(config: EvaluateConfig, outputs: Outputs) -> None:
+    folder, prepared = outputs["evaluate"], Prepared(outputs["prepare"])
+    folder.mkdir(parents=True, exist_ok=True)
+    results, versions = Results(), {}
+    with Meteor() as meteor:
+        blind = blind_paragraph([text.text for text in prepared.texts("train")], config.seed)
+        for split in outputs.manifest("generate").summary["splits"]:
+            items, predictions = prepared.items(split), read_results(outputs.predictions(split))
+            texts = [predictions[item.image_id] for item in items]
+            facts = [item.facts for item in items if item.facts]
+            scorer = Scorer([item.references for item in items], meteor)
+            model = assess(texts, scorer, facts)
+            controls = {
+                "blind": [blind] * len(items),
+                "wrong_images": moved_to_other_images(texts, config.seed),
+            }
+            references = [text for item in items for text in item.references]
+            tokenized_references = [text for one_image in scorer.references for text in one_image]
+            results.scores[split] = model.figures
+            results.intervals[split] = intervals(model.scores, config.resamples, config.seed)
+            results.controls[split] = {name: assess(t, scorer, facts).figures for name, t in controls.items()}
+            results.references[split] = language_statistics(references, tokenized_references)
+            versions[split] = value_digest(sorted((item.digest, item.references) for item in items))[:24]
+            per_image = {name: score.per_image for name, score in model.scores.items()}
+            frame = pd.DataFrame(
+                {"image_id": [item.image_id for item in items], "prediction": texts, **per_image}
+            )
+            frame.to_parquet(folder / f"{split}.parquet", index=False)
+            if split == "val":
+                write_json(folder / "lengths.json", _length_histogram(model=texts, references=references))
+                write_json(folder / "samples.json", _samples(prepared, items, predictions))
+    results.save(folder)
+    recipe = outputs.recipe("evaluate", config, "prepare", "generate")
+    outputs.seal(recipe, {"blind_paragraph": blind, "split_versions": versions})
+
+
+def _samples(
+    prepared: Prepared, items: Sequence[Item], predictions: Mapping[str, str]
+) -> list[dict[str, str]]:
+    """Chosen by digest, so they are no hand-picked best, and the same for every run on this data."""
+    return [
+        {
+            "image_id": item.image_id,
+            "path": prepared.pictures[item.image_id].path,
+            "paragraph": predictions[item.image_id],
+            "reference": item.references[0],
+        }
+        for item in sorted(items, key=lambda item: item.digest)[:_SAMPLES]
+    ]
+
+
+def _length_histogram(**groups: Sequence[str]) -> list[dict[str, float]]:
+    """The percentage of each group's texts by length, for `dvc plots`."""
+    bins = {
+        name: Counter(len(text.split()) // _LENGTH_BIN for text in texts) for name, texts in groups.items()
+    }
+    return [
+        {"words": index * _LENGTH_BIN} | {name: 100 * c[index] / c.total() for name, c in bins.items()}
+        for index in range(max(map(max, bins.values())) + 1)
+    ]

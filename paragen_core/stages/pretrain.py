@@ -1,0 +1,50 @@
+"""pretrain: gives a word model for `train` to start from, or nothing."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import torch
+
+from paragen_core.config.model import WordModelShape
+from paragen_core.config.pretrain import PretrainConfig
+from paragen_core.data.prepared import Prepared
+from paragen_core.data.text import split_sentences
+from paragen_core.data.vocabulary import Vocabulary
+from paragen_core.devices import best_device
+from paragen_core.models.inputs import Sentences
+from paragen_core.models.storage import save_weights
+from paragen_core.models.transfer import SentenceModel
+from paragen_core.stages.outputs import Outputs, Recipe
+from paragen_core.training.loop import Trainer
+from paragen_core.training.team import Team
+
+# Rarer words train UNK, from which the words that this model lacks will start.
+_MIN_COUNT = 2
+
+
+@dataclass(frozen=True)
+class _SentenceExamples:
+    sentences: Sequence[Sequence[int]]
+    max_words: int
+
+    def __len__(self) -> int:
+        return len(self.sentences)
+
+    def batch(self, indices: Sequence[int], device: torch.device) -> tuple[Sentences]:
+        return (Sentences.stack([self.sentences[index] for index in indices], self.max_words),)
+
+
+def pretrain(
+    config: PretrainConfig, shape: WordModelShape, recipe: Recipe, outputs: Outputs, work: Path
+) -> None:
+    texts = Prepared(outputs["prepare"]).texts("train", config.texts)
+    sentences = [sentence for text in texts for sentence in split_sentences(text.text)]
+    vocabulary = Vocabulary.count(sentences, _MIN_COUNT)
+    torch.manual_seed(config.seed)
+    model = SentenceModel(shape, len(vocabulary))
+    examples = _SentenceExamples([vocabulary.encode(sentence) for sentence in sentences], config.max_words)
+    history = Trainer(model, {"word": 1.0}, config, Team(best_device()), work).fit(examples)
+    save_weights(outputs["pretrain"], model.word_rnn)
+    vocabulary.save(outputs["pretrain"])
+    outputs.seal(recipe, {"sentences": len(sentences), "history": history})

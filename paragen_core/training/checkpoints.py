@@ -1,0 +1,73 @@
+"""The state after an epoch, in one file that is either whole or absent.
+
+Order, dropout and learning rate follow from the seed and the epoch, so they need no state.
+"""
+
+import json
+import os
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import torch
+from safetensors import SafetensorError, safe_open
+from safetensors.torch import load_file, save_file
+from torch import Tensor, nn
+
+from paragen_core.errors import UserError
+from paragen_core.files import replacing
+from paragen_core.models.storage import weights_of
+from paragen_core.training.status import Epoch
+
+_KEPT = 2
+
+
+@dataclass
+class TrainState:
+    model: nn.Module
+    optimizer: torch.optim.Optimizer
+    history: list[Epoch] = field(default_factory=list)
+    best_weights: dict[str, Tensor] = field(default_factory=dict)
+
+
+def _checkpoints(folder: Path) -> list[Path]:
+    return sorted(folder.glob("epoch-*.safetensors"), reverse=True)
+
+
+def save_checkpoint(folder: Path, state: TrainState) -> None:
+    groups = {"model": weights_of(state.model), "best": state.best_weights}
+    groups |= {f"optimizer.{index}": slots for index, slots in state.optimizer.state_dict()["state"].items()}
+    tensors = {f"{group}/{name}": t.cpu() for group, members in groups.items() for name, t in members.items()}
+    try:
+        with replacing(folder / f"epoch-{len(state.history):05}.safetensors") as draft:
+            save_file(tensors, draft, {"history": json.dumps(state.history)})
+            with draft.open("rb") as file:
+                os.fsync(file.fileno())
+    except (OSError, SafetensorError) as error:
+        raise UserError(
+            f"Cannot write a checkpoint in {folder} ({error}). Make room, and run again to resume."
+        ) from error
+    for old in _checkpoints(folder)[_KEPT:]:
+        old.unlink()
+
+
+def restore_checkpoint(folder: Path, state: TrainState) -> list[str]:
+    """Loads the newest whole checkpoint into `state`, if there is one, and says what it did."""
+    notes = []
+    for path in _checkpoints(folder):
+        try:
+            tensors = load_file(path)
+        except SafetensorError:
+            notes.append(f"{path.name} is damaged, and is passed over")
+            continue
+        groups: dict[str, dict[str, Tensor]] = {}
+        for key, tensor in tensors.items():
+            group, name = key.split("/")
+            groups.setdefault(group, {})[name] = tensor.clone()
+        state.model.load_state_dict(groups.pop("model"))
+        state.best_weights = groups.pop("best", {})
+        slots = {int(group.removeprefix("optimizer.")): members for group, members in groups.items()}
+        state.optimizer.load_state_dict({**state.optimizer.state_dict(), "state": slots})
+        with safe_open(path, "pt") as file:
+            state.history = json.loads(file.metadata()["history"])
+        return [*notes, f"resuming after epoch {len(state.history)}"]
+    return notes

@@ -1,0 +1,38 @@
+"""This process's place among the workers of one training."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, TypeVar
+
+import torch
+from torch import Tensor, distributed
+
+T = TypeVar("T")
+
+
+@dataclass(frozen=True)
+class Team:
+    device: torch.device
+    rank: int = 0
+    size: int = 1
+
+    @property
+    def leads(self) -> bool:
+        return self.rank == 0
+
+    def share(self, items: Sequence[T]) -> Sequence[T]:
+        """This worker's part. The parts are in rank order, and may be empty."""
+        return items[len(items) * self.rank // self.size : len(items) * (self.rank + 1) // self.size]
+
+    def sum(self, tensor: Tensor) -> Tensor:
+        if self.size > 1:
+            distributed.all_reduce(tensor)
+        return tensor
+
+    def join(self, part: list[T]) -> list[T]:
+        """Every worker's `part`, in rank order."""
+        if self.size == 1:
+            return part
+        parts: list[Any] = [None] * self.size
+        distributed.all_gather_object(parts, part)
+        return [item for one_part in parts for item in one_part]

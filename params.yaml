@@ -1,0 +1,78 @@
+prepare:
+  seed: 0
+  source:
+    kind: scenes
+    count: 3000
+  missing_images: refuse
+  val_share: 0.1
+  test_share: 0.1
+  vocabulary:
+    min_count: 2
+    max_size: null
+extract:
+  backbone: timm/resnet18.a1_in1k
+  revision: main
+  image_size: 128
+  layer: -2
+  regions:
+    kind: grid
+    sides:
+      - 1
+      - 2
+  precomputed: null
+pretrain:
+  seed: 0
+  epochs: 3
+  batch_size: 256
+  optimizer:
+    learning_rate: 0.002
+    halve_every: null
+    weight_decay: 0.0
+    clip_norm: null
+  texts: []
+  max_words: 50
+train:
+  seed: 0
+  epochs: 20
+  batch_size: 32
+  optimizer:
+    learning_rate: 0.003
+    halve_every: 8
+    weight_decay: 0.0
+    clip_norm: 10.0
+  max_sentences: 8
+  max_words: 30
+  model:
+    cell: gru
+    hidden_size: 128
+    word_layers: 1
+    pooled_size: 256
+    region_positions: true
+    dropout: 0.0
+    coupling:
+      alpha: 1.0
+      beta: 1.5
+      coherence: true
+      global_topic: true
+  objective:
+    lambda_sentence: 5.0
+    lambda_word: 1.0
+  selection:
+    max_sentences: 8
+    max_words: 30
+    stop_threshold: 0.5
+    trigram_penalty: 0.0
+    scores:
+      - meteor
+      - cider
+    every: 4
+generate:
+  max_sentences: 8
+  max_words: 30
+  stop_threshold: 0.5
+  trigram_penalty: 0.0
+  splits:
+    - val
+evaluate:
+  seed: 0
+  resamples: 1000

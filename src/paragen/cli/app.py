@@ -1,0 +1,41 @@
+"""The `paragen` command."""
+
+import logging
+import sys
+
+import typer
+
+from paragen.cli import data, models, pipeline, servers
+from paragen.tasks.privacy import stop_outside_contacts
+from paragen_core.errors import StageError, UserError
+
+app = typer.Typer(
+    help="Train, compare and retrain models that write a paragraph about an image.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+for commands in (pipeline, models, servers):
+    app.add_typer(commands.app)
+app.add_typer(data.app, name="data")
+
+
+class _CurrentStderr(logging.Handler):
+    """A progress bar replaces sys.stderr while it is drawn, to keep messages above itself."""
+
+    def emit(self, record: logging.LogRecord) -> None:
+        print(record.getMessage(), file=sys.stderr, flush=True)
+
+
+def main() -> None:
+    stop_outside_contacts()
+    log = logging.getLogger("paragen")
+    log.addHandler(_CurrentStderr())
+    log.setLevel(logging.INFO)
+    log.propagate = False
+    try:
+        app()
+    except (UserError, StageError) as error:
+        print(f"error: {error}", file=sys.stderr)
+        sys.exit(2 if isinstance(error, UserError) else 1)

@@ -1,0 +1,46 @@
+"""Commands for data sets."""
+
+import json
+from enum import StrEnum
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+app = typer.Typer(help="Look at a data set, or download one.", no_args_is_help=True)
+
+
+class Published(StrEnum):
+    stanford = "stanford"
+    amazon = "amazon"
+
+
+@app.command()
+def show(path: Path) -> None:
+    """Print what paragen reads from PATH, as JSON Lines."""
+    from paragen_core.data.readers.recognition import read_dataset
+    from paragen_core.progress import log
+
+    dataset = read_dataset(path)
+    for record in dataset.records:
+        row = {"image": str(record.image), "split": record.split, "stars": record.stars, "text": record.text}
+        print(
+            json.dumps(row, ensure_ascii=False).translate({c: f"\\u{c:04x}" for c in (0x85, 0x2028, 0x2029)})
+        )
+    for reason, count in dataset.left_out.items():
+        log.info(f"Left out {count:,} {reason}")
+
+
+@app.command()
+def download(
+    name: Published,
+    folder: Annotated[Path, typer.Argument(metavar="DIR")],
+    mirror: Annotated[
+        str | None, typer.Option(metavar="URL", help="Take the text files from under this address instead.")
+    ] = None,
+) -> None:
+    """Download a published data set, or go on downloading it."""
+    from paragen_core.data.downloading import Downloader
+    from paragen_core.data.published import download_published
+
+    download_published(name.value, folder, mirror, Downloader())

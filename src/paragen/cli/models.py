@@ -1,0 +1,77 @@
+"""Commands that use a model, or score one's paragraphs."""
+
+import json
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from paragen.cli.options import Json
+from paragen_core.errors import UserError
+
+app = typer.Typer()
+
+
+def _images_in(paths: Sequence[Path]) -> Iterator[Path]:
+    from paragen_core.data.readers.locating import image_files
+
+    for path in paths:
+        images = image_files(path) if path.is_dir() else [path]
+        if not images:
+            raise UserError(f"{path} holds no images.")
+        yield from images
+
+
+@app.command()
+def describe(
+    paths: Annotated[list[Path], typer.Argument(metavar="IMAGE_OR_DIR...")],
+    model: Annotated[
+        str | None,
+        typer.Option(
+            metavar="REF",
+            help="A model folder, an MLflow run id, or models:/NAME@champion. Default: this project's model.",
+        ),
+    ] = None,
+    as_json: Json = False,
+) -> None:
+    """Write a paragraph about each image."""
+    from paragen.tasks.model_references import model_folder
+    from paragen_core.progress import log
+
+    images, failures = list(_images_in(paths)), 0
+    with model_folder(model) as folder:
+        from paragen_core.generation.describer import Describer
+
+        for image, outcome in Describer(folder).describe_each(images):
+            if not isinstance(outcome, str):
+                failures += 1
+                log.info(f"error: {outcome}")
+            elif as_json:
+                print(json.dumps({"image": str(image), "paragraphs": [outcome]}), flush=True)
+            else:
+                print(f"{image}\n  {outcome}" if len(images) > 1 else outcome, flush=True)
+    if failures:
+        raise UserError(f"{failures:,} of {len(images):,} images could not be read; they are named above.")
+
+
+@app.command()
+def score(predictions: Path, references: Path, as_json: Json = False) -> None:
+    """Score predictions against references, both in COCO's JSON formats."""
+    from paragen.cli.display import print_scores
+    from paragen_core.config.evaluate import EvaluateConfig
+    from paragen_core.evaluation.assessment import assess
+    from paragen_core.evaluation.bootstrap import intervals
+    from paragen_core.evaluation.coco_files import read_matched
+    from paragen_core.evaluation.meteor import Meteor
+    from paragen_core.evaluation.scorer import Scorer
+
+    texts, reference_texts = read_matched(predictions, references)
+    config = EvaluateConfig()
+    with Meteor() as meteor:
+        assessment = assess(texts, Scorer(reference_texts, meteor))
+        bounds = intervals(assessment.scores, config.resamples, config.seed) if len(texts) > 1 else {}
+    if as_json:
+        print(json.dumps({**assessment.figures, "images": len(texts), "intervals": bounds}))
+    else:
+        print_scores(f"{len(texts):,} images", assessment.figures, bounds, {})

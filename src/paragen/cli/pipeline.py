@@ -1,0 +1,97 @@
+"""Commands that make a project and run its pipeline."""
+
+import json
+import shlex
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from paragen.cli.options import Assignments, Json, Preset, Workers, use_workers
+from paragen_core.errors import UserError
+
+app = typer.Typer()
+
+
+@app.command()
+def init(
+    folder: Annotated[Path, typer.Argument(metavar="DIR")],
+    preset: Preset = None,
+    data: Annotated[Path | None, typer.Option(help="Images and texts. Default: generated scenes.")] = None,
+    assignments: Assignments = None,
+) -> None:
+    """Make a git and DVC project."""
+    from paragen.tasks.new_project import create_project
+
+    create_project(folder, preset, data, assignments or [])
+    print(f"Made the project. Next:\n  cd {shlex.quote(str(folder))}\n  paragen run")
+
+
+@app.command()
+def run(
+    preset: Preset = None,
+    assignments: Assignments = None,
+    test: Annotated[bool, typer.Option("--test", help="Add the test split to generate.splits.")] = False,
+    workers: Workers = None,
+    as_json: Json = False,
+) -> None:
+    """Run the stages that are stale, and show the scores."""
+    from paragen.cli.display import show_run
+    from paragen.flows.running import bring_up_to_date
+    from paragen.tasks.checks import check_before_starting
+    from paragen.tasks.project import Project
+    from paragen_core.evaluation.results import Results
+
+    use_workers(workers)
+    project = Project.find()
+    with project.exclusively():
+        changes = [*(assignments or []), *(["generate.splits=[val, test]"] if test else [])]
+        document, params = project.edited_params(preset, changes)
+        check_before_starting(project, params)
+        project.save_params(document)
+        stages, run_id = bring_up_to_date(project)
+        results = Results.load(project.outputs["evaluate"])
+    if as_json:
+        figures = {"metrics": results.scores, "intervals": results.intervals, "controls": results.controls}
+        print(json.dumps({"run_id": run_id, "stages": stages, **figures}))
+    else:
+        show_run(project, stages, run_id, results)
+
+
+@app.command()
+def presets() -> None:
+    """List the presets, each with its source."""
+    from paragen.cli.display import print_table
+    from paragen_core.config.presets import PRESETS
+
+    rows = [[name, preset.source, preset.summary] for name, preset in PRESETS.items()]
+    print_table(["preset", "source", "what it is"], rows, text_columns=3)
+
+
+@app.command(hidden=True)
+def stage(name: str) -> None:
+    """Run one stage. DVC calls this."""
+    from paragen.tasks import versioning
+    from paragen.tasks.checks import check_before_starting
+    from paragen.tasks.project import Project
+    from paragen_core.progress import log
+
+    project = Project.find()
+    try:
+        if name == "code":
+            check_before_starting(project, project.params())
+            versioning.write_code_digests(project)
+            return
+        from paragen.tasks.servers import prefect_server
+
+        log.info(name)
+        with prefect_server(project):
+            from paragen.flows.stages import run_stage
+
+            run_stage(project, name)
+    except UserError as error:
+        if not versioning.has_journal():
+            raise
+        versioning.note_in_journal(mistake=str(error))
+        raise typer.Exit(2) from None
+    versioning.note_in_journal(ran=name)

@@ -1,0 +1,1 @@
+"""Adapters to DVC, Prefect, Ray and MLflow."""

@@ -1,0 +1,61 @@
+"""The MLflow run that follows a training while it lasts."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+
+from mlflow.exceptions import MlflowException
+
+from paragen.tasks.liveness import alive
+from paragen.tasks.project import Project
+from paragen.tasks.tracking import TRAINING_ID, TRAINING_KEY, Tracker
+from paragen_core.progress import log
+from paragen_core.stages.outputs import Recipe
+from paragen_core.training.status import Epoch
+
+
+class LiveRun:
+    """MLflow being down costs nothing but the live view: results are published from files afterwards."""
+
+    def __init__(self, project: Project, training: Recipe) -> None:
+        self._project, self._training = project, training
+        self._open: tuple[Tracker, str] | None = None
+        self._has_warned = False
+        self._lifetime = ExitStack()
+
+    def __enter__(self) -> "LiveRun":
+        self.forward([])
+        return self
+
+    def __exit__(self, kind: type[BaseException] | None, *_: object) -> None:
+        with self._lifetime, self._tolerating_outage():
+            if self._open:
+                tracker, run_id = self._open
+                if kind is None:
+                    tracker.log(run_id, tags={TRAINING_ID: self._project.outputs.manifest("train").id})
+                status = "FINISHED" if kind is None else "FAILED" if issubclass(kind, Exception) else "KILLED"
+                tracker.client.set_terminated(run_id, status)
+
+    def forward(self, history: Sequence[Epoch]) -> None:
+        with self._tolerating_outage():
+            self._open = self._open or self._resume_or_start()
+            self._open[0].log_history(self._open[1], history)
+
+    def _resume_or_start(self) -> tuple[Tracker, str]:
+        tracker = Tracker(self._project)
+        runs = tracker.runs_tagged(TRAINING_KEY, self._training.key)
+        unfinished = [run.info.run_id for run in runs if TRAINING_ID not in run.data.tags]
+        run_id = unfinished[0] if unfinished else tracker.start_run(self._training)
+        self._lifetime.enter_context(alive(self._project, "mlflow", run_id))
+        tracker.client.update_run(run_id, status="RUNNING")
+        return tracker, run_id
+
+    @contextmanager
+    def _tolerating_outage(self) -> Iterator[None]:
+        try:
+            yield
+        except MlflowException as error:
+            if not self._has_warned:
+                log.info(
+                    f"  MLflow cannot be reached, and training goes on without it: {error.message[:200]}"
+                )
+            self._has_warned = True

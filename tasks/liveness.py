@@ -1,0 +1,32 @@
+"""Finding the runs that a killed process left marked as running."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+
+from filelock import FileLock, Timeout
+
+from paragen.tasks.project import Project
+
+
+@contextmanager
+def alive(project: Project, kind: str, run_id: str) -> Iterator[None]:
+    """Holds a lock for as long as this process works on the run. The marker outlives only a kill."""
+    marker = project.state / "running" / kind / run_id
+    marker.parent.mkdir(parents=True, exist_ok=True)
+    with FileLock(marker.with_suffix(".lock")):
+        marker.touch()
+        try:
+            yield
+        finally:
+            marker.unlink()
+    marker.with_suffix(".lock").unlink(missing_ok=True)
+
+
+def dead_runs(project: Project, kind: str) -> Iterator[str]:
+    for marker in [path for path in (project.state / "running" / kind).glob("*") if not path.suffix]:
+        lock = marker.with_suffix(".lock")
+        with suppress(Timeout), FileLock(lock, timeout=0):
+            if marker.exists():
+                yield marker.name
+                marker.unlink()
+            lock.unlink(missing_ok=True)

@@ -1,0 +1,55 @@
+"""Finding the model folder that `--model` names."""
+
+import os
+import re
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from paragen.tasks.project import Project
+from paragen_core.errors import UserError
+
+_RUN = re.compile(r"(?:runs:/)?([0-9a-f]{32})(?:/model)?")
+_REGISTERED = re.compile(r"models:/([^/@]+)(?:@([\w-]+)|/(\d+))")
+_WITHIN_MLFLOW_MODEL = "data/model"
+
+
+@contextmanager
+def model_folder(reference: str | None) -> Iterator[Path]:
+    if reference is None:
+        yield Project.find().outputs.model
+    elif (folder := Path(reference)).is_dir():
+        yield folder / _WITHIN_MLFLOW_MODEL if (folder / "MLmodel").exists() else folder
+    elif _RUN.fullmatch(reference) or _REGISTERED.fullmatch(reference):
+        with tempfile.TemporaryDirectory() as scratch:
+            yield _download(reference, scratch)
+    else:
+        raise UserError(f"--model {reference} is not a folder, an MLflow run id or models:/NAME@ALIAS.")
+
+
+def _download(reference: str, destination: str) -> Path:
+    """Only the weights and settings: the code that is stored beside them is never run here."""
+    from mlflow import MlflowClient
+    from mlflow.exceptions import MlflowException
+
+    from paragen.tasks.publishing import MODEL_ARTIFACT
+    from paragen.tasks.tracking import Tracker
+
+    try:
+        client = MlflowClient() if os.environ.get("MLFLOW_TRACKING_URI") else Tracker(Project.find()).client
+        if registered := _REGISTERED.fullmatch(reference):
+            name, alias, number = registered.groups()
+            found = (
+                client.get_model_version_by_alias(name, alias)
+                if alias
+                else client.get_model_version(name, number)
+            )
+            run_id = str(found.run_id)
+        else:
+            run_id = _RUN.sub(r"\1", reference)
+        return Path(
+            client.download_artifacts(run_id, f"{MODEL_ARTIFACT}/{_WITHIN_MLFLOW_MODEL}", destination)
+        )
+    except MlflowException as error:
+        raise UserError(f"--model {reference}: {error.message}") from error

@@ -1,0 +1,55 @@
+"""Running git, and the programs installed beside paragen."""
+
+import os
+import shutil
+import subprocess
+import sysconfig
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+
+from paragen_core.errors import UserError
+
+
+def environment() -> dict[str, str]:
+    """dvc.yaml calls `paragen`, which must be this one, whether or not its environment is activated."""
+    return {
+        **os.environ,
+        "PATH": os.pathsep.join([sysconfig.get_path("scripts"), os.environ.get("PATH", "")]),
+    }
+
+
+@contextmanager
+def variables(values: Mapping[str, str]) -> Iterator[None]:
+    """Sets environment variables for a while, for this process and those it starts."""
+    before = {name: os.environ.get(name) for name in values}
+    os.environ.update(values)
+    try:
+        yield
+    finally:
+        for name, value in before.items():
+            if value is None:
+                os.environ.pop(name, None)
+            else:
+                os.environ[name] = value
+
+
+def output_of(folder: Path, *command: str | Path, check: bool = True) -> str:
+    env = environment()
+    if not shutil.which(command[0], path=env["PATH"]):
+        raise UserError(f"paragen needs {command[0]}, which is not installed. Install it.")
+    result = subprocess.run(command, cwd=folder, env=env, capture_output=True, text=True, check=False)
+    if check and result.returncode:
+        raise UserError(f"`{' '.join(map(str, command[:3]))}` failed in {folder}: {result.stderr.strip()}")
+    return result.stdout.strip()
+
+
+@contextmanager
+def git_identity(folder: Path) -> Iterator[None]:
+    """Lets paragen commit on a machine where git knows no user."""
+    missing: dict[str, str] = {}
+    for key, value in (("name", "paragen"), ("email", "paragen@localhost")):
+        if not output_of(folder, "git", "config", f"user.{key}", check=False):
+            missing |= {f"GIT_{role}_{key.upper()}": value for role in ("AUTHOR", "COMMITTER")}
+    with variables({name: value for name, value in missing.items() if name not in os.environ}):
+        yield

@@ -1,0 +1,120 @@
+"""Putting a finished result on the dashboard, from the stages' files and only once."""
+
+import tempfile
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+
+import mlflow
+from mlflow.entities import Run
+from mlflow.exceptions import MlflowException
+from mlflow.models import ModelSignature
+from mlflow.types import ColSpec, Schema
+
+import paragen_core
+from paragen.tasks.project import Project
+from paragen.tasks.tracking import RESULT_ID, TRAINING_ID, TRAINING_KEY, Tracker, training_name
+from paragen_core.config.params import flatten
+from paragen_core.config.train import TrainConfig
+from paragen_core.data.images import thumbnail
+from paragen_core.errors import UserError
+from paragen_core.evaluation.results import Results
+from paragen_core.files import read_json
+from paragen_core.stages.outputs import Manifest, Outputs
+
+MODEL_ARTIFACT = "model"
+_PUBLISHED = "paragen.published"
+_SERVING_PACKAGES = (
+    "huggingface-hub numpy pandas pillow pydantic rich safetensors timm torch torchvision transformers"
+)
+
+
+def publish(project: Project) -> str:
+    """The id of the MLflow run that holds the project's current outputs."""
+    try:
+        return _publish(Tracker(project), project.outputs)
+    except MlflowException as error:
+        raise UserError(
+            f"The results are in outputs/, but MLflow did not take them: {error.message[:300]}\n"
+            "Check MLFLOW_TRACKING_URI, then `paragen run` publishes them without training again."
+        ) from error
+
+
+def _publish(tracker: Tracker, outputs: Outputs) -> str:
+    training, generation, evaluation = map(outputs.manifest, ("train", "generate", "evaluate"))
+    begun = tracker.runs_tagged(RESULT_ID, evaluation.id)
+    if published := [run for run in begun if _PUBLISHED in run.data.tags]:
+        return str(published[0].info.run_id)
+    # The first result of a training goes to the run that followed it. Later ones get runs of their own.
+    runs = begun or [
+        run for run in tracker.runs_tagged(TRAINING_KEY, training.recipe.key) if _is_free(run, training)
+    ]
+    run_id: str = runs[0].info.run_id if runs else tracker.start_run(training.recipe)
+    name = training_name(TrainConfig.model_validate(training.recipe.params))
+    later = [generation.recipe, evaluation.recipe]
+    tags = {
+        RESULT_ID: evaluation.id,
+        TRAINING_ID: training.id,
+        "mlflow.runName": f"{name} S={generation.recipe.params['max_sentences']} {evaluation.id[:4]}",
+        "device": training.summary["device"],
+        "workers": training.summary["workers"],
+        **{f"{split}_version": digest for split, digest in evaluation.summary["split_versions"].items()},
+        **{f"code_version.{recipe.stage}": recipe.code for recipe in later},
+    }
+    tracker.log(run_id, tags=tags)
+    results = Results.load(outputs["evaluate"])
+    tracker.log(run_id, _metrics(results, outputs), params={recipe.stage: recipe.params for recipe in later})
+    tracker.log_history(run_id, read_json(outputs["train"] / "history.json"))
+    tracker.client.log_artifacts(run_id, str(outputs["evaluate"]), "evaluate")
+    _log_samples(tracker, run_id, outputs)
+    _log_model(tracker, run_id, outputs)
+    tracker.client.set_terminated(run_id, "FINISHED")
+    tracker.log(run_id, tags={_PUBLISHED: "true"})
+    return run_id
+
+
+def _is_free(run: Run, training: Manifest) -> bool:
+    return RESULT_ID not in run.data.tags and run.data.tags.get(TRAINING_ID, training.id) == training.id
+
+
+def _metrics(results: Results, outputs: Outputs) -> dict[str, float]:
+    figures: dict[str, Any] = {}
+    for split, scores in results.scores.items():
+        figures |= {f"{split}_{name}": value for name, value in scores.items()}
+        for name, (low, high) in results.intervals[split].items():
+            figures |= {f"interval/{split}_{name}_low": low, f"interval/{split}_{name}_high": high}
+        for control, control_scores in results.controls[split].items():
+            figures |= {f"{control}/{split}_{name}": value for name, value in control_scores.items()}
+    for stage in ("prepare", "train"):
+        summary = outputs.manifest(stage).summary
+        figures |= {f"{stage}/{name.replace(' ', '_')}": value for name, value in flatten(summary)}
+    return {name: value for name, value in figures.items() if isinstance(value, int | float)}
+
+
+def _log_samples(tracker: Tracker, run_id: str, outputs: Outputs) -> None:
+    samples = read_json(outputs["evaluate"] / "samples.json")
+    table = {
+        column: [sample[column] for sample in samples] for column in ("paragraph", "reference", "image_id")
+    }
+    if all(sample["path"] for sample in samples):
+        table = {"image": [mlflow.Image(thumbnail(outputs.root / s["path"])) for s in samples], **table}
+    # MLflow appends to a table that exists, as it would after an interrupted attempt.
+    if "samples.json" not in {artifact.path for artifact in tracker.client.list_artifacts(run_id)}:
+        tracker.client.log_table(run_id, table, "samples.json")
+
+
+def _log_model(tracker: Tracker, run_id: str, outputs: Outputs) -> None:
+    """The model carries paragen's core, so serving it installs no package of that name from anywhere."""
+    with tempfile.TemporaryDirectory() as scratch:
+        folder = Path(scratch, MODEL_ARTIFACT)
+        mlflow.pyfunc.save_model(
+            folder,
+            loader_module="paragen_core.generation.serving",
+            data_path=str(outputs.model),
+            code_paths=[str(Path(paragen_core.__file__).resolve().parent)],
+            signature=ModelSignature(Schema([ColSpec("binary", "image")]), Schema([ColSpec("string")])),
+            pip_requirements=[
+                f"{name}=={version(name).partition('+')[0]}" for name in _SERVING_PACKAGES.split()
+            ],
+        )
+        tracker.client.log_artifacts(run_id, str(folder), MODEL_ARTIFACT)

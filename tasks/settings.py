@@ -1,0 +1,48 @@
+"""How and where work is done on this machine. No setting makes a stage stale."""
+
+import tomllib
+from pathlib import Path
+
+from platformdirs import user_cache_path
+from pydantic import Field, NonNegativeInt, PositiveInt, ValidationError
+from pydantic_settings import BaseSettings, EnvSettingsSource, SettingsConfigDict
+
+from paragen_core.errors import UserError
+from paragen_core.files import reading
+
+PREFIX = "PARAGEN_"
+
+
+class Settings(BaseSettings):
+    model_config = SettingsConfigDict(env_prefix=PREFIX, frozen=True, use_attribute_docstrings=True)
+
+    workers: NonNegativeInt = 1
+    """Ray Train workers. 0 trains in the stage's own process, without Ray."""
+    cache_dir: Path = Field(default_factory=lambda: user_cache_path("paragen"))
+    """Holds features by image content, for all of this user's projects."""
+    host: str = "127.0.0.1"
+    """The address that `paragen up` listens on. Name this machine's address to serve a team."""
+    mlflow_port: PositiveInt = Field(5000, le=65535)
+    """The port of `paragen up`'s MLflow."""
+    prefect_port: PositiveInt = Field(4200, le=65535)
+    """The port of `paragen up`'s Prefect."""
+
+
+def read_settings(path: Path) -> Settings:
+    """A PARAGEN_* variable overrides the file."""
+    try:
+        with reading(path):
+            stored = tomllib.loads(path.read_text(encoding="utf-8-sig")) if path.exists() else {}
+        return Settings(**stored | EnvSettingsSource(Settings)())
+    except tomllib.TOMLDecodeError as error:
+        raise UserError(f"{path} is not valid TOML: {error}.") from None
+    except ValidationError as error:
+        problem = error.errors()[0]
+        name = str(problem["loc"][0])
+        if problem["type"] == "extra_forbidden":
+            raise UserError(
+                f"{path}: {name} is no setting. Use {', '.join(Settings.model_fields)}."
+            ) from None
+        raise UserError(
+            f"The setting {name} (in {path}, or {PREFIX}{name.upper()}): {problem['msg']}."
+        ) from None

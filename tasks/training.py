@@ -1,0 +1,51 @@
+"""Running the train stage on its workers, while this process reports on it."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from paragen.tasks.cluster import local_cluster
+from paragen.tasks.following import following, work_folder
+from paragen.tasks.live_run import LiveRun
+from paragen.tasks.project import Project
+from paragen_core.config.train import TrainConfig
+from paragen_core.progress import log
+from paragen_core.stages.outputs import Outputs, Recipe
+
+if TYPE_CHECKING:
+    from paragen_core.training.team import Team
+
+
+def _job(config: TrainConfig, recipe: Recipe, outputs: Outputs, work: Path) -> Callable[["Team"], None]:
+    """A closure travels by value, so only the workers pay for importing torch."""
+
+    def job(team: "Team") -> None:
+        from paragen_core.stages.train import train
+
+        train(config, recipe, outputs, work, team)
+
+    return job
+
+
+def train_and_track(project: Project, config: TrainConfig) -> None:
+    outputs, workers = project.outputs, project.settings.workers
+    recipe = outputs.recipe("train", config, "prepare", "extract", "pretrain")
+    with work_folder(project, recipe) as work, LiveRun(project, recipe) as run:
+        job = _job(config, recipe, outputs, work)
+        if workers:
+            log.info(f"  on Ray Train, with {workers} worker{'s' * (workers > 1)}")
+            with local_cluster(), following(work, run.forward):
+                from paragen_core.training.ray_worker import run_on_workers
+
+                run_on_workers(job, workers)
+        else:
+            from paragen_core.devices import best_device
+            from paragen_core.training.team import Team
+
+            with following(work, run.forward):
+                job(Team(best_device()))
+    summary = outputs.manifest("train").summary
+    log.info(
+        f"  kept epoch {summary['best_epoch']}; "
+        f"the length limits cut {summary['words_cut_percent']:.1f}% of the training words"
+    )
