@@ -2,7 +2,7 @@ prepare:
   seed: 0
   source:
     kind: scenes
-    count: 3000
+    count: 4000
   missing_images: refuse
   val_share: 0.1
   test_share: 0.1
@@ -26,6 +26,7 @@ pretrain:
   batch_size: 256
   optimizer:
     learning_rate: 0.002
+    topic_rate_limit: 0.0005
     halve_every: null
     weight_decay: 0.0
     clip_norm: null
@@ -37,10 +38,11 @@ train:
   batch_size: 32
   optimizer:
     learning_rate: 0.003
-    halve_every: 8
+    topic_rate_limit: 0.002
+    halve_every: 6
     weight_decay: 0.0
     clip_norm: 10.0
-  max_sentences: 8
+  max_sentences: 6
   max_words: 30
   model:
     cell: gru
@@ -48,6 +50,7 @@ train:
     word_layers: 1
     pooled_size: 256
     region_positions: true
+    topic_every_word: true
     dropout: 0.0
     coupling:
       alpha: 1.0
@@ -58,7 +61,7 @@ train:
     lambda_sentence: 5.0
     lambda_word: 1.0
   selection:
-    max_sentences: 8
+    max_sentences: 6
     max_words: 30
     stop_threshold: 0.5
     trigram_penalty: 0.0
@@ -67,7 +70,7 @@ train:
       - cider
     every: 4
 generate:
-  max_sentences: 8
+  max_sentences: 6
   max_words: 30
   stop_threshold: 0.5
   trigram_penalty: 0.0

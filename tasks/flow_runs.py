@@ -9,9 +9,10 @@ from uuid import UUID, uuid4
 import httpx
 from prefect import Flow, Task, get_client
 from prefect.client.orchestration import SyncPrefectClient
+from prefect.events.worker import EventsWorker
 from prefect.exceptions import ObjectNotFound
 from prefect.flow_engine import run_flow
-from prefect.logging.handlers import APILogHandler
+from prefect.logging.handlers import APILogHandler, APILogWorker
 from prefect.runtime import flow_run
 from prefect.states import Crashed, Pending
 
@@ -45,6 +46,9 @@ def run_tracked(project: Project, flow: Flow[..., R], name: str, **parameters: A
             return cast(R, run_flow(flow, run, parameters))
     finally:
         close_dead_flow_runs(project)
+        # Prefect sends these in the background, and would go on trying after a temporary server has gone.
+        APILogWorker.drain_all(timeout=5)
+        EventsWorker.drain_all(timeout=5)
 
 
 def _parent_task(client: SyncPrefectClient, flow: Flow[..., Any]) -> UUID | None:

@@ -1,6 +1,7 @@
 """Putting a finished result on the dashboard, from the stages' files and only once."""
 
 import tempfile
+import warnings
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
@@ -105,7 +106,8 @@ def _log_samples(tracker: Tracker, run_id: str, outputs: Outputs) -> None:
 
 def _log_model(tracker: Tracker, run_id: str, outputs: Outputs) -> None:
     """The model carries paragen's core, so serving it installs no package of that name from anywhere."""
-    with tempfile.TemporaryDirectory() as scratch:
+    # The warning asks for an example input, which would put one of the user's images into the model.
+    with tempfile.TemporaryDirectory() as scratch, warnings.catch_warnings(action="ignore"):
         folder = Path(scratch, MODEL_ARTIFACT)
         mlflow.pyfunc.save_model(
             folder,

@@ -40,8 +40,11 @@ class ModelConfig(WordModelShape):
     """P: the size of the pooled image vector."""
     region_positions: bool = False
     """Also tell the model where each region lies. Not in the papers."""
+    topic_every_word: bool = False
+    """Also add the topic to every word's embedding, so that the word RNN need not remember it.
+    Not in the papers."""
     dropout: float = Field(0.0, ge=0, lt=1)
-    """Dropout on the pooled vector, the word embeddings and the word RNN's output."""
+    """Dropout on the pooled vector and on the word RNN's output."""
     coupling: CouplingConfig | None = CouplingConfig()
     """Chatterjee and Schwing's coupling unit. `null` gives Krause's model."""
 

@@ -12,7 +12,7 @@ DATA_FOLDER = "data"
 class SceneSource(Section):
     kind: Literal["scenes"] = "scenes"
     """Pictures of shapes that paragen draws itself."""
-    count: PositiveInt = 3000
+    count: PositiveInt = 4000
     """How many scenes. Raising it keeps the earlier ones."""
 
 

@@ -8,6 +8,9 @@ from paragen_core.config.section import Section
 class OptimizerConfig(Section):
     learning_rate: PositiveFloat = 1e-4
     """Adam's first learning rate."""
+    topic_rate_limit: PositiveFloat | None = 5e-4
+    """The highest first rate for the layers outside the word RNN. Faster, they saturate the word RNN,
+    which then ignores the image."""
     halve_every: PositiveInt | None = 5
     """The rate is halved after this many epochs, again and again. `null` keeps it."""
     weight_decay: NonNegativeFloat = 0.0

@@ -21,7 +21,9 @@ def sentence_mask(stop_logits: Tensor, threshold: float) -> Tensor:
 @torch.no_grad()
 def decode(model: HierarchicalModel, images: Images, config: DecodingConfig) -> list[list[list[int]]]:
     """Word ids by sentence, for each image. All topics come first: the global topic needs them."""
-    topics, stop_logits = model.plan(images, config.max_sentences)
+    topics, stop_logits = model.plan(
+        images, torch.ones(len(images.mask), config.max_sentences, dtype=torch.bool)
+    )
     mask = sentence_mask(stop_logits, config.stop_threshold)
     summary = model.global_topic(topics, mask)
     trigrams = None
@@ -50,7 +52,7 @@ def _write_sentences(
 ) -> None:
     """Fills `rows` of `words` and `last_states`. A finished sentence leaves the batch."""
     _, state = rnn.step(opening, None)
-    output, state = rnn.step(rnn.embedding(torch.full_like(rows, START)), state)
+    output, state = rnn.step(rnn.embed(torch.full_like(rows, START), opening), state)
     for position in range(words.shape[1]):
         logits = rnn.output(output)
         logits[:, [PAD, START, UNK] if position else [PAD, START, UNK, END]] = -torch.inf
@@ -62,9 +64,9 @@ def _write_sentences(
         going = (chosen != END).nonzero()[:, 0]
         if not len(going):
             return
-        rows, chosen, state = rows[going], chosen[going], state_rows(state, going)
+        rows, chosen, opening, state = rows[going], chosen[going], opening[going], state_rows(state, going)
         words[rows, position] = chosen
-        output, state = rnn.step(rnn.embedding(chosen), state)
+        output, state = rnn.step(rnn.embed(chosen, opening), state)
         last_states[rows] = output
     if trigrams:
         trigrams.append(rows, torch.full_like(rows, END))

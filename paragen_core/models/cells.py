@@ -1,11 +1,60 @@
-"""The recurrent cells that the papers use."""
+"""Stacked GRU or LSTM layers that do no work on padding."""
 
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Self
+
+import torch
 from torch import Tensor, nn
+from torch.nn import functional
+from torch.nn.utils.rnn import PackedSequence
 
-CELLS: dict[str, type[nn.GRU] | type[nn.LSTM]] = {"gru": nn.GRU, "lstm": nn.LSTM}
+from paragen_core.models.recurrence import PackedGRU, PackedLSTM
 
 State = Tensor | tuple[Tensor, Tensor]
 """[layers, rows, hidden size]; an LSTM has two."""
+
+
+@dataclass(frozen=True)
+class Packing:
+    """Sequences laid out step after step, longest first, as recurrent layers take them."""
+
+    sequence: Tensor  # [rows]: whose row it is
+    step: Tensor  # [rows]
+    sizes: list[int]  # rows at each step
+
+    @classmethod
+    def of(cls, lengths: Tensor) -> Self:
+        ordered, order = lengths.sort(descending=True, stable=True)
+        present = torch.arange(int(ordered[0]))[:, None] < ordered
+        step, rank = present.nonzero(as_tuple=True)
+        return cls(order[rank], step, present.sum(dim=1).tolist())
+
+    def by_sequence(self) -> Tensor:
+        """The rows in the order of sequence after sequence."""
+        return self.sequence.argsort(stable=True)
+
+
+def build_rnn(cell: str, input_size: int, hidden_size: int, layers: int = 1) -> nn.GRU | nn.LSTM:
+    return (nn.GRU if cell == "gru" else nn.LSTM)(input_size, hidden_size, layers)
+
+
+def run_packed(rnn: nn.GRU | nn.LSTM, inputs: Tensor, rows: Tensor, sizes: Sequence[int]) -> Tensor:
+    """The top layer's states for the packed sequence `inputs[rows]`, which has `sizes[t]` rows at step t.
+
+    An input that several rows share, such as a common word, is projected once.
+    """
+    if inputs.is_cuda:  # cuDNN fuses all this
+        packed = PackedSequence(inputs[rows], torch.tensor(sizes))
+        states: Tensor = rnn(packed)[0].data
+        return states
+    layer = PackedGRU if isinstance(rnn, nn.GRU) else PackedLSTM
+    for depth, (input_weight, state_weight, input_bias, state_bias) in enumerate(rnn.all_weights):
+        projected = functional.linear(inputs, input_weight, input_bias)
+        inputs = layer.apply(
+            projected if depth else projected.index_select(0, rows), state_weight, state_bias, sizes
+        )
+    return inputs
 
 
 def state_rows(state: State, rows: Tensor) -> State:

@@ -25,12 +25,17 @@ class HierarchicalModel(nn.Module):
         self.coupling = CouplingUnit(coupling, size) if coupling else None
         self.topic_projection = nn.Identity() if coupling else nn.Linear(topic_size, size)
         self.coherence = CoherenceNet(size) if coupling and coupling.coherence else None
-        self.word_rnn = WordRNN(config, vocabulary_size, config.dropout)
+        self.word_rnn = WordRNN(config, vocabulary_size, config.dropout, config.topic_every_word)
 
-    def plan(self, images: Images, sentences: int) -> tuple[Tensor, Tensor]:
-        """Topics [images, sentences, hidden size] and stop logits [images, sentences]."""
-        topics, stop_logits = self.sentence_rnn(self.dropout(self.pooling(images)), sentences)
-        return self.topic_projection(topics), stop_logits
+    def plan(self, images: Images, mask: Tensor) -> tuple[Tensor, Tensor]:
+        """Topics [images, sentences, hidden size] and stop logits [images, sentences], zero outside `mask`."""
+        topics, stop_logits = self.sentence_rnn(self.dropout(self.pooling(images)), mask.sum(dim=1))
+        real = tuple(mask.nonzero().T.to(topics.device))
+        topics = self.topic_projection(topics)
+        return (
+            topics.new_zeros(*mask.shape, topics.shape[1]).index_put(real, topics),
+            stop_logits.new_zeros(mask.shape).index_put(real, stop_logits),
+        )
 
     def global_topic(self, topics: Tensor, mask: Tensor) -> Tensor:
         if self.config.coupling and self.config.coupling.global_topic:
@@ -69,7 +74,7 @@ class HierarchicalModel(nn.Module):
 
     def forward(self, images: Images, paragraphs: Paragraphs) -> dict[str, Tensor]:
         """The two terms of both papers' loss, each summed over the batch."""
-        topics, stop_logits = self.plan(images, paragraphs.mask.shape[1])
+        topics, stop_logits = self.plan(images, paragraphs.mask)
         stops, mask = paragraphs.stops.to(stop_logits), paragraphs.mask.to(stop_logits)
         return {
             "sentence": functional.binary_cross_entropy_with_logits(

@@ -2,7 +2,7 @@
 
 from torch import Tensor, nn
 
-from paragen_core.models.cells import CELLS
+from paragen_core.models.cells import Packing, build_rnn, run_packed
 
 
 class SentenceRNN(nn.Module):
@@ -10,13 +10,15 @@ class SentenceRNN(nn.Module):
 
     def __init__(self, cell: str, pooled_size: int, hidden_size: int, topic_size: int) -> None:
         super().__init__()
-        self.rnn = CELLS[cell](pooled_size, hidden_size, batch_first=True)
+        self.rnn = build_rnn(cell, pooled_size, hidden_size)
         self.stop = nn.Linear(hidden_size, 1)
         self.topic = nn.Sequential(
             nn.Linear(hidden_size, topic_size), nn.ReLU(), nn.Linear(topic_size, topic_size)
         )
 
-    def forward(self, pooled: Tensor, sentences: int) -> tuple[Tensor, Tensor]:
-        hidden, _ = self.rnn(pooled[:, None].expand(-1, sentences, -1))
-        # [images, sentences, topic size] and [images, sentences]
-        return self.topic(hidden), self.stop(hidden).squeeze(2)
+    def forward(self, pooled: Tensor, counts: Tensor) -> tuple[Tensor, Tensor]:
+        """Topics [sentences, topic size] and stop logits [sentences], paragraph after paragraph."""
+        packing = Packing.of(counts)
+        hidden = run_packed(self.rnn, pooled, packing.sequence.to(pooled.device), packing.sizes)
+        hidden = hidden[packing.by_sequence().to(pooled.device)]
+        return self.topic(hidden), self.stop(hidden).squeeze(1)

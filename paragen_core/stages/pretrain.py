@@ -12,10 +12,12 @@ from paragen_core.data.prepared import Prepared
 from paragen_core.data.text import split_sentences
 from paragen_core.data.vocabulary import Vocabulary
 from paragen_core.devices import best_device
+from paragen_core.models.initialisation import initialise_words
 from paragen_core.models.inputs import Sentences
 from paragen_core.models.storage import save_weights
 from paragen_core.models.transfer import SentenceModel
 from paragen_core.stages.outputs import Outputs, Recipe
+from paragen_core.training.examples import token_counts
 from paragen_core.training.loop import Trainer
 from paragen_core.training.team import Team
 
@@ -44,6 +46,7 @@ def pretrain(
     torch.manual_seed(config.seed)
     model = SentenceModel(shape, len(vocabulary))
     examples = _SentenceExamples([vocabulary.encode(sentence) for sentence in sentences], config.max_words)
+    initialise_words(model.word_rnn, token_counts(examples.sentences, len(vocabulary)))
     history = Trainer(model, {"word": 1.0}, config, Team(best_device()), work).fit(examples)
     save_weights(outputs["pretrain"], model.word_rnn)
     vocabulary.save(outputs["pretrain"])

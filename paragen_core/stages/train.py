@@ -11,23 +11,26 @@ from paragen_core.features.store import FeatureStore
 from paragen_core.files import write_json
 from paragen_core.generation.writer import Writer
 from paragen_core.models.hierarchical import HierarchicalModel
+from paragen_core.models.initialisation import initialise
 from paragen_core.models.storage import load_weights, save_model
 from paragen_core.models.transfer import transfer
 from paragen_core.stages.outputs import Outputs, Recipe
-from paragen_core.training.examples import ParagraphExamples
+from paragen_core.training.examples import ParagraphExamples, token_counts
 from paragen_core.training.loop import SELECTION, Trainer, best_epoch
 from paragen_core.training.selection import validation_scoring
 from paragen_core.training.status import Epoch
 from paragen_core.training.team import Team
+
+_SAMPLE_IMAGES = 256
 
 
 def train(config: TrainConfig, recipe: Recipe, outputs: Outputs, work: Path, team: Team) -> None:
     """Every worker calls this. `work` holds the checkpoints, since DVC empties a stage's output."""
     prepared, features = Prepared(outputs["prepare"]), FeatureStore(outputs["extract"])
     vocabulary = Vocabulary.load(outputs["prepare"])
-    model = _first_model(config, vocabulary, outputs)
     examples = ParagraphExamples(prepared.texts("train"), vocabulary, features, config)
     held_out = ParagraphExamples(prepared.texts("val"), vocabulary, features, config)
+    model = first_model(config, examples, vocabulary, outputs)
     weights = {"sentence": config.objective.lambda_sentence, "word": config.objective.lambda_word}
     trainer = Trainer(model, weights, config, team, work)
     writer = Writer(model, vocabulary, config.selection)
@@ -52,11 +55,13 @@ def train(config: TrainConfig, recipe: Recipe, outputs: Outputs, work: Path, tea
         outputs.seal(recipe, summary)
 
 
-def _first_model(config: TrainConfig, vocabulary: Vocabulary, outputs: Outputs) -> HierarchicalModel:
+def first_model(
+    config: TrainConfig, examples: ParagraphExamples, vocabulary: Vocabulary, outputs: Outputs
+) -> HierarchicalModel:
     torch.manual_seed(config.seed)
-    model = HierarchicalModel(
-        config.model, outputs.manifest("extract").summary["feature_size"], len(vocabulary)
-    )
+    images, _ = examples.batch(torch.randperm(len(examples))[:_SAMPLE_IMAGES].tolist(), torch.device("cpu"))
+    model = HierarchicalModel(config.model, images.features.shape[2], len(vocabulary))
+    initialise(model, images, token_counts(examples.sentences(), len(vocabulary)))
     if outputs.manifest("pretrain").summary["sentences"]:
         source = outputs["pretrain"]
         transfer(load_weights(source), Vocabulary.load(source), model.word_rnn, vocabulary)

@@ -1,6 +1,6 @@
 """Training examples, batch by batch. Features stay on disk until a batch needs them."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Protocol
 
 import torch
@@ -8,9 +8,14 @@ import torch
 from paragen_core.config.train import TrainConfig
 from paragen_core.data.prepared import Text
 from paragen_core.data.text import split_sentences
-from paragen_core.data.vocabulary import Vocabulary
+from paragen_core.data.vocabulary import END, Vocabulary
 from paragen_core.features.store import FeatureStore
 from paragen_core.models.inputs import Images, Paragraphs
+
+
+def token_counts(sentences: Iterable[Sequence[int]], vocabulary_size: int) -> torch.Tensor:
+    tokens = [token for sentence in sentences for token in (*sentence, END)]
+    return torch.bincount(torch.tensor(tokens), minlength=vocabulary_size)
 
 
 class Examples(Protocol):
@@ -37,7 +42,10 @@ class ParagraphExamples:
         paragraphs = [self._paragraphs[index] for index in indices]
         return images, Paragraphs.stack(paragraphs, self._max_sentences, self._max_words)
 
+    def sentences(self) -> Iterator[Sequence[int]]:
+        return (sentence for paragraph in self._paragraphs for sentence in paragraph)
+
     def percent_cut(self) -> float:
         """How much of the text, in words, the length limits take away."""
         kept = sum(len(s[: self._max_words]) for p in self._paragraphs for s in p[: self._max_sentences])
-        return 100 - 100 * kept / sum(len(sentence) for p in self._paragraphs for sentence in p)
+        return 100 - 100 * kept / sum(map(len, self.sentences()))

@@ -11,20 +11,16 @@ import torch
 from torch import Tensor, nn
 from torch.nn.parallel import DistributedDataParallel
 
-from paragen_core.config.schedule import OptimizerConfig, Schedule
+from paragen_core.config.schedule import Schedule
 from paragen_core.errors import UserError
 from paragen_core.models.storage import weights_of
 from paragen_core.training.checkpoints import TrainState, restore_checkpoint, save_checkpoint
 from paragen_core.training.examples import Examples
+from paragen_core.training.optimizer import build_optimizer, set_learning_rate
 from paragen_core.training.status import Epoch, Status
 from paragen_core.training.team import Team
 
 SELECTION = "val_selection"
-
-
-def learning_rate(config: OptimizerConfig, epoch: int) -> float:
-    """Epochs count from 1."""
-    return config.learning_rate * 0.5 ** ((epoch - 1) // config.halve_every if config.halve_every else 0)
 
 
 def best_epoch(history: Sequence[Epoch]) -> Epoch:
@@ -50,7 +46,7 @@ class Trainer:
         """Trains, or goes on training. The leading worker's model is left at its best epoch."""
         team, config = self.team, self.schedule.optimizer
         self.model.to(team.device)
-        optimizer = torch.optim.AdamW(self.model.parameters(), weight_decay=config.weight_decay, fused=True)
+        optimizer = build_optimizer(self.model, config)
         state = TrainState(self.model, optimizer)
         notes = restore_checkpoint(self.folder, state)
         steps = math.ceil(len(examples) / self.schedule.batch_size)
@@ -61,7 +57,7 @@ class Trainer:
             DistributedDataParallel(self.model, find_unused_parameters=True) if team.size > 1 else self.model
         )
         for epoch in range(len(state.history) + 1, self.schedule.epochs + 1):
-            rate = optimizer.param_groups[0]["lr"] = learning_rate(config, epoch)
+            rate = set_learning_rate(optimizer, config, epoch)
             losses = self._train_epoch(network, optimizer, examples, epoch)
             self.model.eval()
             state.history.append({"epoch": epoch, "learning_rate": rate, **losses, **validate(epoch)})

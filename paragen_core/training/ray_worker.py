@@ -72,7 +72,7 @@ def run_on_workers(job: Callable[["Team"], None], workers: int) -> None:
                 use_gpu=use_gpu,
                 resources_per_worker={"CPU": resources["CPU"] // workers},
             ),
-            run_config=RunConfig(
+            run_config=RunConfig(  # type: ignore[arg-type]  # Ray annotates its older class
                 name="train",
                 storage_path=storage,
                 failure_config=FailureConfig(controller_failure_limit=1),

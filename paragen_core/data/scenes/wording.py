@@ -15,6 +15,8 @@ _GROUPS = (
     "In the {place} corner there {be} {count} {colour} {shape}.",
     "The {place} of the picture holds {count} {colour} {shape}.",
     "{count} {colour} {shape} can be seen in the {place}.",
+)
+_ONLY_GROUP = (
     "There {be} {count} {shape} in the {place}. {they} {be} {colour}.",
     "The picture shows {count} {colour} {shape}. {they} {be} in the {place} corner.",
 )
@@ -45,7 +47,8 @@ def plural(shape: str) -> str:
 
 def paragraph(scene: Scene, rng: random.Random) -> str:
     parts = [rng.choice(_OPENINGS).format(scene.background)]
-    parts += [rng.choice(_GROUPS).format(**_words(group, rng)) for group in scene.groups]
+    forms = _GROUPS if len(scene.groups) > 1 else _ONLY_GROUP
+    parts += [rng.choice(forms).format(**_words(group, rng)) for group in scene.groups]
     parts.append(rng.choice(_VERDICTS[scene.stars]))
     return " ".join(part[0].upper() + part[1:] for part in parts)
 
