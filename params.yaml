@@ -34,21 +34,21 @@ pretrain:
   max_words: 50
 train:
   seed: 0
-  epochs: 20
+  epochs: 16
   batch_size: 32
   optimizer:
     learning_rate: 0.003
-    topic_rate_limit: 0.002
-    halve_every: 6
-    weight_decay: 0.0
+    topic_rate_limit: 0.001
+    halve_every: 8
+    weight_decay: 0.1
     clip_norm: 10.0
   max_sentences: 6
   max_words: 30
   model:
     cell: gru
-    hidden_size: 128
+    hidden_size: 192
     word_layers: 1
-    pooled_size: 256
+    pooled_size: 512
     region_positions: true
     topic_every_word: true
     dropout: 0.0
@@ -79,3 +79,5 @@ generate:
 evaluate:
   seed: 0
   resamples: 1000
+retrain:
+  margin: null

@@ -10,4 +10,4 @@ from paragen.tasks.versioning import run_stages
 @flow(name="pipeline", persist_result=False)
 def pipeline_flow() -> dict[str, str]:
     """Says of each stage whether it `ran` or was `cached`."""
-    return run_stages(Project.find(), ["repro"], as_parent())
+    return run_stages(Project.find(), as_parent())

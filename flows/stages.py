@@ -33,7 +33,7 @@ def extract_flow(config: ExtractConfig) -> None:
     from paragen_core.stages.extract import extract
 
     project = Project.find()
-    extract(config, project.outputs, project.settings.cache_dir.expanduser() / "features")
+    extract(config, project.outputs, project.settings.feature_cache)
 
 
 @flow(name="pretrain", persist_result=False)

@@ -1,5 +1,6 @@
 """Prefect flow runs that span processes: DVC starts each stage in its own."""
 
+import logging
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -42,7 +43,7 @@ def run_tracked(project: Project, flow: Flow[..., R], name: str, **parameters: A
                 f"Prefect at {client.api_url} cannot be used ({error}). Check PREFECT_API_URL."
             ) from error
     try:
-        with alive(project, "prefect", str(run.id)), _log_in_prefect():
+        with tracking_this_run(project, str(run.id)):
             return cast(R, run_flow(flow, run, parameters))
     finally:
         close_dead_flow_runs(project)
@@ -60,12 +61,19 @@ def _parent_task(client: SyncPrefectClient, flow: Flow[..., Any]) -> UUID | None
 
 
 @contextmanager
-def _log_in_prefect() -> Iterator[None]:
-    handler = APILogHandler()
-    if not any(isinstance(existing, APILogHandler) for existing in log.handlers):
-        log.addHandler(handler)
-    try:
+def tracking_this_run(project: Project, run_id: str | None = None) -> Iterator[None]:
+    """Shows paragen's log in Prefect, and lets a later command find the run if this process is killed.
+
+    Prefect's runner starts a scheduled flow without `run_tracked`, so that flow enters this itself.
+    """
+    if any(isinstance(handler, APILogHandler) for handler in log.handlers):
         yield
+        return
+    log.addHandler(handler := APILogHandler())
+    log.setLevel(logging.INFO)
+    try:
+        with alive(project, "prefect", run_id or str(flow_run.id)):
+            yield
     finally:
         log.removeHandler(handler)
 

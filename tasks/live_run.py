@@ -7,7 +7,7 @@ from mlflow.exceptions import MlflowException
 
 from paragen.tasks.liveness import alive
 from paragen.tasks.project import Project
-from paragen.tasks.tracking import TRAINING_ID, TRAINING_KEY, Tracker
+from paragen.tasks.tracking import TRAINING_ID, TRAINING_KEY, Tracker, status_after
 from paragen_core.progress import log
 from paragen_core.stages.outputs import Recipe
 from paragen_core.training.status import Epoch
@@ -32,8 +32,7 @@ class LiveRun:
                 tracker, run_id = self._open
                 if kind is None:
                     tracker.log(run_id, tags={TRAINING_ID: self._project.outputs.manifest("train").id})
-                status = "FINISHED" if kind is None else "FAILED" if issubclass(kind, Exception) else "KILLED"
-                tracker.client.set_terminated(run_id, status)
+                tracker.client.set_terminated(run_id, status_after(kind))
 
     def forward(self, history: Sequence[Epoch]) -> None:
         with self._tolerating_outage():

@@ -20,7 +20,7 @@ TEMPLATES = {
     ".dvc/config": "dvc-config",
     ".dvc/.gitignore": "dvc-gitignore",
 }
-_INPUT_FOLDERS = ("data", "features")
+INPUT_FOLDERS = ("data", "features")
 
 
 def first_params(preset: str | None, has_data: bool, assignments: Sequence[str] = ()) -> Document:
@@ -36,7 +36,7 @@ def create_project(folder: Path, preset: str | None, data: Path | None, assignme
     """`folder` may hold the user's own files, none of which is changed or committed."""
     folder = folder.resolve()
     document = first_params(preset, data is not None, assignments)
-    own = [PROJECT_FILE, "params.yaml", "dvc.yaml", ".dvc", ".paragen", "outputs", *_INPUT_FOLDERS]
+    own = [PROJECT_FILE, "params.yaml", "dvc.yaml", ".dvc", ".paragen", "outputs", *INPUT_FOLDERS]
     if folder.is_file():
         raise UserError(f"{folder} is a file. Choose a folder.")
     if taken := [name for name in own if (folder / name).exists()]:
@@ -51,16 +51,17 @@ def create_project(folder: Path, preset: str | None, data: Path | None, assignme
         for path in [folder] if is_new else [folder / name for name in own]:
             shutil.rmtree(path) if path.is_dir() else path.unlink(missing_ok=True)
         raise
-    tracked = [PROJECT_FILE, "params.yaml", *TEMPLATES, *_INPUT_FOLDERS]
+    tracked = [PROJECT_FILE, "params.yaml", *TEMPLATES, *INPUT_FOLDERS]
     output_of(folder, "git", "add", "--", *tracked)
-    with git_identity(folder):
-        output_of(folder, "git", "commit", "-q", "-m", "Start a paragen project", "--", *tracked)
+    output_of(
+        folder, "git", *git_identity(folder), "commit", "-q", "-m", "Start a paragen project", "--", *tracked
+    )
 
 
 def _write_files(folder: Path) -> None:
-    for name in (".dvc", *_INPUT_FOLDERS):
+    for name in (".dvc", *INPUT_FOLDERS):
         (folder / name).mkdir(parents=True)
-    for name in _INPUT_FOLDERS:
+    for name in INPUT_FOLDERS:
         (folder / name / ".gitkeep").touch()
     output_of(folder, "git", "init", "-q")
     for name, template in TEMPLATES.items():

@@ -44,12 +44,9 @@ def output_of(folder: Path, *command: str | Path, check: bool = True) -> str:
     return result.stdout.strip()
 
 
-@contextmanager
-def git_identity(folder: Path) -> Iterator[None]:
-    """Lets paragen commit on a machine where git knows no user."""
-    missing: dict[str, str] = {}
-    for key, value in (("name", "paragen"), ("email", "paragen@localhost")):
-        if not output_of(folder, "git", "config", f"user.{key}", check=False):
-            missing |= {f"GIT_{role}_{key.upper()}": value for role in ("AUTHOR", "COMMITTER")}
-    with variables({name: value for name, value in missing.items() if name not in os.environ}):
-        yield
+def git_identity(folder: Path) -> list[str]:
+    """Git options that commit as the user of `folder`, or as paragen where git knows no user."""
+    options = []
+    for key, fallback in (("user.name", "paragen"), ("user.email", "paragen@localhost")):
+        options += ["-c", f"{key}={output_of(folder, 'git', 'config', key, check=False) or fallback}"]
+    return options

@@ -2,7 +2,7 @@
 
 import os
 import secrets
-import sys
+import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -94,17 +94,17 @@ class Project:
             write_document(self.root / "params.yaml", document)
 
     @contextmanager
-    def exclusively(self) -> Iterator[None]:
+    def exclusively(self, activity: str = "run") -> Iterator[None]:
         """The system releases the lock when its holder dies, so none is ever left to remove."""
-        holder = self.state / "run.holder"
+        holder = self.state / f"{activity}.holder"
         try:
-            lock = FileLock(self.state / "run.lock").acquire(timeout=0)
+            lock = FileLock(self.state / f"{activity}.lock").acquire(timeout=0)
         except Timeout:
             raise BusyError(
                 f"This project is busy with {holder.read_text()}. Wait for it, or stop it."
             ) from None
         with lock:
-            holder.write_text(f"`paragen {' '.join(sys.argv[1:])}` (process {os.getpid()})")
+            holder.write_text(f"another {activity} (process {os.getpid()}, since {time.strftime('%F %T')})")
             yield
 
 

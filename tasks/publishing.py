@@ -13,18 +13,16 @@ from mlflow.models import ModelSignature
 from mlflow.types import ColSpec, Schema
 
 import paragen_core
+from paragen.tasks.model_references import MODEL_ARTIFACT
 from paragen.tasks.project import Project
-from paragen.tasks.tracking import RESULT_ID, TRAINING_ID, TRAINING_KEY, Tracker, training_name
+from paragen.tasks.tracking import PUBLISHED, RESULT_ID, TRAINING_ID, TRAINING_KEY, Tracker, training_name
 from paragen_core.config.params import flatten
 from paragen_core.config.train import TrainConfig
-from paragen_core.data.images import thumbnail
 from paragen_core.errors import UserError
-from paragen_core.evaluation.results import Results
+from paragen_core.evaluation.results import Results, selection_score
 from paragen_core.files import read_json
 from paragen_core.stages.outputs import Manifest, Outputs
 
-MODEL_ARTIFACT = "model"
-_PUBLISHED = "paragen.published"
 _SERVING_PACKAGES = (
     "huggingface-hub numpy pandas pillow pydantic rich safetensors timm torch torchvision transformers"
 )
@@ -44,7 +42,7 @@ def publish(project: Project) -> str:
 def _publish(tracker: Tracker, outputs: Outputs) -> str:
     training, generation, evaluation = map(outputs.manifest, ("train", "generate", "evaluate"))
     begun = tracker.runs_tagged(RESULT_ID, evaluation.id)
-    if published := [run for run in begun if _PUBLISHED in run.data.tags]:
+    if published := [run for run in begun if PUBLISHED in run.data.tags]:
         return str(published[0].info.run_id)
     # The first result of a training goes to the run that followed it. Later ones get runs of their own.
     runs = begun or [
@@ -57,8 +55,7 @@ def _publish(tracker: Tracker, outputs: Outputs) -> str:
         RESULT_ID: evaluation.id,
         TRAINING_ID: training.id,
         "mlflow.runName": f"{name} S={generation.recipe.params['max_sentences']} {evaluation.id[:4]}",
-        "device": training.summary["device"],
-        "workers": training.summary["workers"],
+        **{name: training.summary[name] for name in ("device", "workers", "threads")},
         **{f"{split}_version": digest for split, digest in evaluation.summary["split_versions"].items()},
         **{f"code_version.{recipe.stage}": recipe.code for recipe in later},
     }
@@ -67,10 +64,11 @@ def _publish(tracker: Tracker, outputs: Outputs) -> str:
     tracker.log(run_id, _metrics(results, outputs), params={recipe.stage: recipe.params for recipe in later})
     tracker.log_history(run_id, read_json(outputs["train"] / "history.json"))
     tracker.client.log_artifacts(run_id, str(outputs["evaluate"]), "evaluate")
+    tracker.client.log_artifact(run_id, str(outputs["train"] / "history.json"))
     _log_samples(tracker, run_id, outputs)
     _log_model(tracker, run_id, outputs)
     tracker.client.set_terminated(run_id, "FINISHED")
-    tracker.log(run_id, tags={_PUBLISHED: "true"})
+    tracker.log(run_id, tags={PUBLISHED: "true"})
     return run_id
 
 
@@ -79,7 +77,8 @@ def _is_free(run: Run, training: Manifest) -> bool:
 
 
 def _metrics(results: Results, outputs: Outputs) -> dict[str, float]:
-    figures: dict[str, Any] = {}
+    selection = outputs.manifest("train").recipe.params["selection"]["scores"]
+    figures: dict[str, Any] = {"val_selection": selection_score(results.scores["val"], selection)}
     for split, scores in results.scores.items():
         figures |= {f"{split}_{name}": value for name, value in scores.items()}
         for name, (low, high) in results.intervals[split].items():
@@ -97,8 +96,9 @@ def _log_samples(tracker: Tracker, run_id: str, outputs: Outputs) -> None:
     table = {
         column: [sample[column] for sample in samples] for column in ("paragraph", "reference", "image_id")
     }
-    if all(sample["path"] for sample in samples):
-        table = {"image": [mlflow.Image(thumbnail(outputs.root / s["path"])) for s in samples], **table}
+    pictures = [outputs["evaluate"] / sample["thumbnail"] for sample in samples if sample["thumbnail"]]
+    if len(pictures) == len(samples):
+        table = {"image": [mlflow.Image(str(picture)) for picture in pictures], **table}
     # MLflow appends to a table that exists, as it would after an interrupted attempt.
     if "samples.json" not in {artifact.path for artifact in tracker.client.list_artifacts(run_id)}:
         tracker.client.log_table(run_id, table, "samples.json")

@@ -1,5 +1,7 @@
 """How and where work is done on this machine. No setting makes a stage stale."""
 
+import os
+import sys
 import tomllib
 from pathlib import Path
 
@@ -13,11 +15,19 @@ from paragen_core.files import reading
 PREFIX = "PARAGEN_"
 
 
+def usable_cores() -> int:
+    return len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
+
+
 class Settings(BaseSettings):
     model_config = SettingsConfigDict(env_prefix=PREFIX, frozen=True, use_attribute_docstrings=True)
 
     workers: NonNegativeInt = 1
     """Ray Train workers. 0 trains in the stage's own process, without Ray."""
+    threads: PositiveInt = Field(default_factory=lambda: min(usable_cores(), 8))
+    """CPU threads for one training, shared among its workers. Default: the cores, up to 8."""
+    parallel_trials: PositiveInt | None = None
+    """A sweep's trials at a time. Default: as many as the GPUs, or else the cores, can hold."""
     cache_dir: Path = Field(default_factory=lambda: user_cache_path("paragen"))
     """Holds features by image content, for all of this user's projects."""
     host: str = "127.0.0.1"
@@ -26,6 +36,10 @@ class Settings(BaseSettings):
     """The port of `paragen up`'s MLflow."""
     prefect_port: PositiveInt = Field(4200, le=65535)
     """The port of `paragen up`'s Prefect."""
+
+    @property
+    def feature_cache(self) -> Path:
+        return self.cache_dir.expanduser() / "features"
 
 
 def read_settings(path: Path) -> Settings:

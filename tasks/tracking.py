@@ -26,6 +26,7 @@ from paragen_core.stages.outputs import Recipe
 from paragen_core.training.status import Epoch
 
 TRAINING_KEY, TRAINING_ID, RESULT_ID = "paragen.training_key", "paragen.training_id", "paragen.result_id"
+PUBLISHED = "paragen.published"
 PARENT_VARIABLE = "PARAGEN_PARENT_MLFLOW_RUN"
 
 
@@ -52,7 +53,10 @@ class Tracker:
             self.experiment: str = (
                 found.experiment_id if found else self.client.create_experiment(project.name, artifacts)
             )
-        for run_id in dead_runs(project, "mlflow"):
+        self.close_dead_runs()
+
+    def close_dead_runs(self) -> None:
+        for run_id in dead_runs(self.project, "mlflow"):
             with suppress(MlflowException):
                 self.client.set_terminated(run_id, "KILLED")
 
@@ -121,6 +125,10 @@ class Tracker:
         ).info.run_id
         self.log(run_id, params={recipe.stage: recipe.params for recipe in recipes})
         return run_id
+
+
+def status_after(error: type[BaseException] | None) -> str:
+    return "FINISHED" if error is None else "FAILED" if issubclass(error, Exception) else "KILLED"
 
 
 def _now() -> int:

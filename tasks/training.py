@@ -1,6 +1,6 @@
 """Running the train stage on its workers, while this process reports on it."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -8,9 +8,11 @@ from paragen.tasks.cluster import local_cluster
 from paragen.tasks.following import following, work_folder
 from paragen.tasks.live_run import LiveRun
 from paragen.tasks.project import Project
+from paragen.tasks.versioning import note_in_journal
 from paragen_core.config.train import TrainConfig
 from paragen_core.progress import log
 from paragen_core.stages.outputs import Outputs, Recipe
+from paragen_core.training.status import Epoch
 
 if TYPE_CHECKING:
     from paragen_core.training.team import Team
@@ -32,17 +34,25 @@ def train_and_track(project: Project, config: TrainConfig) -> None:
     recipe = outputs.recipe("train", config, "prepare", "extract", "pretrain")
     with work_folder(project, recipe) as work, LiveRun(project, recipe) as run:
         job = _job(config, recipe, outputs, work)
+
+        def forward(history: Sequence[Epoch]) -> None:
+            note_in_journal(history=history)
+            run.forward(history)
+
         if workers:
             log.info(f"  on Ray Train, with {workers} worker{'s' * (workers > 1)}")
-            with local_cluster(), following(work, run.forward):
+            with local_cluster(), following(work, forward):
                 from paragen_core.training.ray_worker import run_on_workers
 
-                run_on_workers(job, workers)
+                run_on_workers(job, workers, project.settings.threads)
         else:
+            import torch
+
             from paragen_core.devices import best_device
             from paragen_core.training.team import Team
 
-            with following(work, run.forward):
+            torch.set_num_threads(project.settings.threads)
+            with following(work, forward):
                 job(Team(best_device()))
     summary = outputs.manifest("train").summary
     log.info(

@@ -15,6 +15,7 @@ from paragen_core.config.extract import ExtractConfig
 from paragen_core.config.generate import GenerateConfig
 from paragen_core.config.prepare import PrepareConfig
 from paragen_core.config.pretrain import PretrainConfig
+from paragen_core.config.retrain import RetrainConfig
 from paragen_core.config.section import Section
 from paragen_core.config.train import TrainConfig
 from paragen_core.errors import UserError
@@ -30,6 +31,7 @@ class Params(Section):
     train: TrainConfig = TrainConfig()
     generate: GenerateConfig = GenerateConfig()
     evaluate: EvaluateConfig = EvaluateConfig()
+    retrain: RetrainConfig = RetrainConfig()
 
 
 def flatten(document: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:

@@ -84,8 +84,9 @@ class Prepared:
         return [Text(**row) for row in pq.read_table(self.folder / TEXTS_FILE, filters=wanted).to_pylist()]
 
     def items(self, split: Split) -> list[Item]:
+        """In an order that follows from content alone, so that two runs' resamples can be paired."""
         items: dict[str, Item] = {}
         for text in self.texts(split):
             item = items.setdefault(text.image_id, Item(text.image_id, text.digest, [], text.facts))
             item.references.append(text.text)
-        return list(items.values())
+        return sorted(items.values(), key=lambda item: (item.digest, sorted(item.references)))

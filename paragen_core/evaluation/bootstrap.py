@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Mapping
 
 import numpy as np
+import pandas as pd
 
 from paragen_core.evaluation.meteor import Array
 from paragen_core.evaluation.scorer import Score
@@ -17,15 +18,25 @@ def _weights(images: int, resamples: int, seed: int) -> Iterator[Array]:
         yield rng.multinomial(images, np.full(images, 1 / images), size).astype(np.float64)
 
 
-def resampled(score: Score, resamples: int, seed: int) -> Array:
-    """The score on each resample of the images. One seed gives the same resamples to every score."""
-    return np.concatenate([score.reweighted(w) for w in _weights(len(score.per_image), resamples, seed)])
+def resample(scores: Mapping[str, Score], resamples: int, seed: int) -> pd.DataFrame:
+    """Each score on each resample of the images. CIDEr's word weights stay those of the whole split.
+
+    One seed gives every system the same resamples, so the difference of two tables is a paired test.
+    """
+    return pd.DataFrame(
+        {
+            name: np.concatenate(
+                [score.reweighted(w) for w in _weights(len(score.per_image), resamples, seed)]
+            )
+            for name, score in scores.items()
+        }
+    )
 
 
-def interval(values: Array) -> list[float]:
+def interval(values: "pd.Series[float]") -> list[float]:
+    """The middle 95%."""
     return [float(bound) for bound in np.percentile(values, [2.5, 97.5])]
 
 
-def intervals(scores: Mapping[str, Score], resamples: int, seed: int) -> dict[str, list[float]]:
-    """95% percentile intervals. CIDEr's word weights stay those of the whole split."""
-    return {name: interval(resampled(score, resamples, seed)) for name, score in scores.items()}
+def intervals(resamples: pd.DataFrame) -> dict[str, list[float]]:
+    return {name: interval(resamples[name]) for name in resamples.columns}

@@ -11,9 +11,13 @@ def ngrams(words: Sequence[str], n: int) -> list[tuple[str, ...]]:
     return [tuple(words[start : start + n]) for start in range(len(words) - n + 1)]
 
 
+def repeats_and_sizes(groups: Iterable[Sequence[Hashable]]) -> list[tuple[int, int]]:
+    return [(len(group) - len(set(group)), len(group)) for group in groups]
+
+
 def _repeated_share(groups: Iterable[Sequence[Hashable]]) -> float:
     """The percentage of items that already occurred in their own group."""
-    counts = [(len(group) - len(set(group)), len(group)) for group in groups]
+    counts = repeats_and_sizes(groups)
     return 100 * sum(repeats for repeats, _ in counts) / max(1, sum(size for _, size in counts))
 
 

@@ -1,7 +1,9 @@
 """What the evaluate stage reports, split by split."""
 
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, field, fields
 from pathlib import Path
+from statistics import fmean
 from typing import Self
 
 from paragen_core.files import read_json, write_json
@@ -40,3 +42,7 @@ class Results:
     def save(self, folder: Path) -> None:
         for name, table in asdict(self).items():
             write_json(folder / f"{name}.json", table)
+
+
+def selection_score(figures: Mapping[str, float | None], names: Sequence[str]) -> float:
+    return fmean(figures[name] or 0.0 for name in names)

@@ -10,6 +10,7 @@ from PIL import Image
 from torch import Tensor
 
 from paragen_core.data.images import BadImageError, as_shown, open_image
+from paragen_core.errors import UserError
 from paragen_core.features.caching import BATCH_SIZE
 from paragen_core.features.extractor import Extractor
 from paragen_core.generation.model_folder import load_model_folder
@@ -21,6 +22,11 @@ Given = TypeVar("Given", bound=ImageLike)
 class Describer:
     def __init__(self, folder: str | Path) -> None:
         self._writer, spec = load_model_folder(Path(folder))
+        if spec is None:
+            raise UserError(
+                f"The model in {folder} was trained on precomputed features, which paragen cannot compute "
+                "for a new image. Train with extract.precomputed=null to describe images."
+            )
         self._extractor = Extractor.from_spec(spec)
 
     def describe(self, images: Iterable[ImageLike]) -> list[str]:

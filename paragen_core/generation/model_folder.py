@@ -41,7 +41,7 @@ def save_model_folder(folder: Path, writer: Writer, extractor: ExtractorSpec | N
     write_json(folder / SETTINGS_FILE, _Settings(extractor=extractor, decoding=writer.decoding).model_dump())
 
 
-def load_model_folder(folder: Path) -> tuple[Writer, ExtractorSpec]:
+def load_model_folder(folder: Path) -> tuple[Writer, ExtractorSpec | None]:
     path = folder / SETTINGS_FILE
     if not path.is_file():
         raise UserError(
@@ -52,11 +52,6 @@ def load_model_folder(folder: Path) -> tuple[Writer, ExtractorSpec]:
     check_format(path, stored.get("format"), FORMAT)
     settings = _Settings.model_validate(stored)
     extractor = settings.extractor
-    if extractor is None:
-        raise UserError(
-            f"The model in {folder} was trained on precomputed features, which paragen cannot compute for "
-            "a new image. Train with extract.precomputed=null to describe images."
-        )
-    if extractor.config.backbone == _OWN_BACKBONE:
+    if extractor and extractor.config.backbone == _OWN_BACKBONE:
         extractor = _named(extractor, str(folder / _OWN_BACKBONE))
     return Writer(*load_model(folder, best_device()), settings.decoding), extractor

@@ -28,7 +28,7 @@ class HierarchicalModel(nn.Module):
         self.word_rnn = WordRNN(config, vocabulary_size, config.dropout, config.topic_every_word)
 
     def plan(self, images: Images, mask: Tensor) -> tuple[Tensor, Tensor]:
-        """Topics [images, sentences, hidden size] and stop logits [images, sentences], zero outside `mask`."""
+        """Topics [images, sentences, size] and stop logits [images, sentences], zero outside `mask`."""
         topics, stop_logits = self.sentence_rnn(self.dropout(self.pooling(images)), mask.sum(dim=1))
         real = tuple(mask.nonzero().T.to(topics.device))
         topics = self.topic_projection(topics)

@@ -1,14 +1,15 @@
 """evaluate: gives scores with their intervals and controls, and each image's own scores."""
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 
 import pandas as pd
 
 from paragen_core.config.evaluate import EvaluateConfig
+from paragen_core.data.images import thumbnail
 from paragen_core.data.prepared import Item, Prepared
 from paragen_core.evaluation.assessment import assess
-from paragen_core.evaluation.bootstrap import intervals
+from paragen_core.evaluation.bootstrap import intervals, resample
 from paragen_core.evaluation.coco_files import read_results
 from paragen_core.evaluation.controls import blind_paragraph, moved_to_other_images
 from paragen_core.evaluation.language import language_statistics
@@ -41,10 +42,12 @@ def evaluate(config: EvaluateConfig, outputs: Outputs) -> None:
             references = [text for item in items for text in item.references]
             tokenized_references = [text for one_image in scorer.references for text in one_image]
             results.scores[split] = model.figures
-            results.intervals[split] = intervals(model.scores, config.resamples, config.seed)
+            resamples = resample(model.scores, config.resamples, config.seed)
+            resamples.to_parquet(folder / f"{split}_resamples.parquet", index=False)
+            results.intervals[split] = intervals(resamples)
             results.controls[split] = {name: assess(t, scorer, facts).figures for name, t in controls.items()}
             results.references[split] = language_statistics(references, tokenized_references)
-            versions[split] = value_digest(sorted((item.digest, item.references) for item in items))[:24]
+            versions[split] = value_digest([(item.digest, sorted(item.references)) for item in items])[:24]
             per_image = {name: score.per_image for name, score in model.scores.items()}
             frame = pd.DataFrame(
                 {"image_id": [item.image_id for item in items], "prediction": texts, **per_image}
@@ -52,25 +55,24 @@ def evaluate(config: EvaluateConfig, outputs: Outputs) -> None:
             frame.to_parquet(folder / f"{split}.parquet", index=False)
             if split == "val":
                 write_json(folder / "lengths.json", _length_histogram(model=texts, references=references))
-                write_json(folder / "samples.json", _samples(prepared, items, predictions))
+                _write_samples(outputs, prepared, items, texts)
     results.save(folder)
     recipe = outputs.recipe("evaluate", config, "prepare", "generate")
     outputs.seal(recipe, {"blind_paragraph": blind, "split_versions": versions})
 
 
-def _samples(
-    prepared: Prepared, items: Sequence[Item], predictions: Mapping[str, str]
-) -> list[dict[str, str]]:
-    """Chosen by digest, so they are no hand-picked best, and the same for every run on this data."""
-    return [
-        {
-            "image_id": item.image_id,
-            "path": prepared.pictures[item.image_id].path,
-            "paragraph": predictions[item.image_id],
-            "reference": item.references[0],
-        }
-        for item in sorted(items, key=lambda item: item.digest)[:_SAMPLES]
-    ]
+def _write_samples(outputs: Outputs, prepared: Prepared, items: Sequence[Item], texts: Sequence[str]) -> None:
+    """The first by digest, so they are no hand-picked best, and the same for every run on this data."""
+    folder, samples = outputs["evaluate"], []
+    (folder / "samples").mkdir(exist_ok=True)
+    for index, (item, text) in enumerate(zip(items[:_SAMPLES], texts, strict=False)):
+        path = prepared.pictures[item.image_id].path
+        small = f"samples/{index}.jpg" if path else ""
+        if path:
+            thumbnail(outputs.root / path).save(folder / small, quality=90)
+        sample = {"image_id": item.image_id, "paragraph": text, "reference": item.references[0]}
+        samples.append({**sample, "path": path, "thumbnail": small})
+    write_json(folder / "samples.json", samples)
 
 
 def _length_histogram(**groups: Sequence[str]) -> list[dict[str, float]]:

@@ -16,9 +16,9 @@ from paragen_core.models.storage import load_weights, save_model
 from paragen_core.models.transfer import transfer
 from paragen_core.stages.outputs import Outputs, Recipe
 from paragen_core.training.examples import ParagraphExamples, token_counts
-from paragen_core.training.loop import SELECTION, Trainer, best_epoch
+from paragen_core.training.loop import Trainer, best_epoch
 from paragen_core.training.selection import validation_scoring
-from paragen_core.training.status import Epoch
+from paragen_core.training.status import SELECTION, Epoch
 from paragen_core.training.team import Team
 
 _SAMPLE_IMAGES = 256
@@ -51,6 +51,7 @@ def train(config: TrainConfig, recipe: Recipe, outputs: Outputs, work: Path, tea
             "words_cut_percent": examples.percent_cut(),
             "device": team.device.type,
             "workers": team.size,
+            "threads": torch.get_num_threads() * team.size,
         }
         outputs.seal(recipe, summary)
 

@@ -17,10 +17,8 @@ from paragen_core.models.storage import weights_of
 from paragen_core.training.checkpoints import TrainState, restore_checkpoint, save_checkpoint
 from paragen_core.training.examples import Examples
 from paragen_core.training.optimizer import build_optimizer, set_learning_rate
-from paragen_core.training.status import Epoch, Status
+from paragen_core.training.status import SELECTION, Epoch, Status
 from paragen_core.training.team import Team
-
-SELECTION = "val_selection"
 
 
 def best_epoch(history: Sequence[Epoch]) -> Epoch:

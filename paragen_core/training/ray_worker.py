@@ -52,8 +52,8 @@ def _work(job: Callable[["Team"], None], rendezvous: Path, threads: int, use_gpu
         torch.distributed.destroy_process_group()
 
 
-def run_on_workers(job: Callable[["Team"], None], workers: int) -> None:
-    """Gives each worker a GPU where the cluster has any, and an equal share of its cores."""
+def run_on_workers(job: Callable[["Team"], None], workers: int, threads: int) -> None:
+    """Gives each worker a GPU where the cluster has any, and an equal share of `threads`."""
     resources = ray.cluster_resources()
     use_gpu = resources.get("GPU", 0) > 0
     kind = "GPU" if use_gpu else "CPU"
@@ -61,7 +61,7 @@ def run_on_workers(job: Callable[["Team"], None], workers: int) -> None:
         raise UserError(
             f"{workers} workers need a {kind} each, and there are {resources[kind]:g}. Lower --workers."
         )
-    threads = max(1, int(resources["CPU"]) // workers)
+    threads = max(1, min(threads, int(resources["CPU"])) // workers)
     # Ray answers a run name that it has seen with the old result, so it starts with empty storage.
     with tempfile.TemporaryDirectory(prefix="paragen-train-") as storage:
         trainer = DataParallelTrainer(
@@ -70,7 +70,7 @@ def run_on_workers(job: Callable[["Team"], None], workers: int) -> None:
             scaling_config=ScalingConfig(
                 num_workers=workers,
                 use_gpu=use_gpu,
-                resources_per_worker={"CPU": resources["CPU"] // workers},
+                resources_per_worker={"CPU": threads},
             ),
             run_config=RunConfig(  # type: ignore[arg-type]  # Ray annotates its older class
                 name="train",

@@ -2,18 +2,17 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, nullcontext
-from statistics import fmean
 
 from paragen_core.config.train import SelectionConfig
 from paragen_core.data.prepared import Item
 from paragen_core.evaluation.language import language_statistics
 from paragen_core.evaluation.meteor import Meteor
+from paragen_core.evaluation.results import selection_score
 from paragen_core.evaluation.scorer import Scorer
 from paragen_core.evaluation.tokenizer import tokenize
 from paragen_core.features.store import FeatureStore
 from paragen_core.generation.writer import Writer
-from paragen_core.training.loop import SELECTION
-from paragen_core.training.status import Epoch
+from paragen_core.training.status import SELECTION, Epoch
 from paragen_core.training.team import Team
 
 
@@ -31,10 +30,11 @@ def validation_scoring(
                 return {}
             tokenized = tokenize(texts)
             scores = scorer.score(tokenized, {*config.scores, "cider", "cider_no_length"})
+            totals = {name: score.total for name, score in scores.items()}
             return {
-                **{f"val_{name}": score.total for name, score in scores.items()},
+                **{f"val_{name}": total for name, total in totals.items()},
                 "val_words": language_statistics(texts, tokenized)["words"],
-                SELECTION: fmean(scores[name].total for name in config.scores),
+                SELECTION: selection_score(totals, config.scores),
             }
 
         yield score

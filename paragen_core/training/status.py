@@ -8,6 +8,7 @@ from paragen_core.files import read_json, write_json
 
 Epoch = dict[str, float]
 """What was measured in an epoch, by name."""
+SELECTION = "val_selection"
 
 
 @dataclass

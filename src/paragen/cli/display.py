@@ -1,10 +1,12 @@
 """Results as a terminal shows them. Users' text is never read as markup."""
 
+import sys
+import textwrap
 from collections.abc import Mapping, Sequence
+from typing import Any
 
 from rich import box
 from rich.console import Console
-from rich.padding import Padding
 from rich.table import Table
 
 from paragen.tasks.project import Project
@@ -16,7 +18,8 @@ _SAMPLES = 3
 
 
 def _console() -> Console:
-    return Console(markup=False, emoji=False, highlight=False)
+    # Into a pipe or a log, rich would fold the table to 80 columns.
+    return Console(width=None if sys.stdout.isatty() else 200, markup=False, emoji=False, highlight=False)
 
 
 def print_table(header: Sequence[str], rows: Sequence[Sequence[str]], text_columns: int = 1) -> None:
@@ -59,9 +62,35 @@ def show_run(project: Project, stages: Mapping[str, str], run_id: str, results: 
         print_scores(split, scores, results.intervals[split], results.controls[split])
     for sample in read_json(project.outputs["evaluate"] / "samples.json")[:_SAMPLES]:
         print(f"\n{sample['path'] or sample['image_id']}")
-        _console().print(Padding(sample["paragraph"], (0, 2), expand=False))
+        print(
+            textwrap.fill(
+                sample["paragraph"], min(_console().width, 100), initial_indent="  ", subsequent_indent="  "
+            )
+        )
     url = address(project, "mlflow")
     print(
         f"\nMLflow run {run_id}. "
         + (f"The dashboard is at {url}" if url else "Open the dashboard with: paragen up")
     )
+
+
+def show_sweep(summary: Mapping[str, Any]) -> None:
+    trials = sorted(summary["trials"], key=lambda trial: (not trial["runs"], -(trial["score"] or 0)))
+    keys, shown = list(trials[0]["params"]), ("meteor", "cider", "cider_no_length", "words")
+    rows = [
+        [
+            str(trial["number"]),
+            *(f"{v:.4g}" if isinstance(v, float) else str(v) for v in map(trial["params"].get, keys)),
+            f"{trial['score']:.2f}" if trial["runs"] else trial["state"],
+            *(_cell(trial["metrics"].get("val", {}), name) for name in shown),
+        ]
+        for trial in trials
+    ]
+    labels = [key.rpartition(".")[2].replace("_", " ") for key in keys]
+    print_table(["trial", *labels, "score", *(FIGURE_LABELS[name] for name in shown)], rows)
+    if best := summary["best"]:
+        print("", *summary["findings"], sep="\n")
+        if test := best["metrics"].get("test"):
+            print("On test: " + ", ".join(f"{FIGURE_LABELS[name]} {test[name]:.2f}" for name in shown))
+        print(f"\nBring the winner into your workspace:  dvc exp apply {best['runs'][0]['experiment']}")
+        print(f"Write the report:                      paragen report {summary['name']}")

@@ -61,7 +61,7 @@ def score(predictions: Path, references: Path, as_json: Json = False) -> None:
     from paragen.cli.display import print_scores
     from paragen_core.config.evaluate import EvaluateConfig
     from paragen_core.evaluation.assessment import assess
-    from paragen_core.evaluation.bootstrap import intervals
+    from paragen_core.evaluation.bootstrap import intervals, resample
     from paragen_core.evaluation.coco_files import read_matched
     from paragen_core.evaluation.meteor import Meteor
     from paragen_core.evaluation.scorer import Scorer
@@ -70,7 +70,9 @@ def score(predictions: Path, references: Path, as_json: Json = False) -> None:
     config = EvaluateConfig()
     with Meteor() as meteor:
         assessment = assess(texts, Scorer(reference_texts, meteor))
-        bounds = intervals(assessment.scores, config.resamples, config.seed) if len(texts) > 1 else {}
+        bounds = (
+            intervals(resample(assessment.scores, config.resamples, config.seed)) if len(texts) > 1 else {}
+        )
     if as_json:
         print(json.dumps({**assessment.figures, "images": len(texts), "intervals": bounds}))
     else:

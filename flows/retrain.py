@@ -1,0 +1,108 @@
+"""A round of retraining: refresh the data, run what is stale, and promote the result if it earns it."""
+
+import json
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import Any
+
+from mlflow.entities import Run
+from prefect import State, flow
+from prefect.states import Cancelled
+
+from paragen.tasks.data_import import import_data, recorded_source
+from paragen.tasks.flow_runs import as_parent, tracking_this_run
+from paragen.tasks.model_references import downloaded_model
+from paragen.tasks.programs import output_of
+from paragen.tasks.project import BusyError, Project
+from paragen.tasks.publishing import publish
+from paragen.tasks.registry import Registry
+from paragen.tasks.run_records import load_record
+from paragen.tasks.tracking import Tracker
+from paragen.tasks.trials import record_experiment
+from paragen.tasks.versioning import run_stages
+from paragen.tasks.workspaces import close_workspace, open_workspace
+from paragen_core.comparison.promotion import Decision, against_champion, against_controls
+from paragen_core.progress import log
+
+
+@dataclass(frozen=True)
+class Round:
+    decision: str
+    reason: str
+    run_id: str
+    version: str
+    git_ref: str | None
+    stages: dict[str, str]
+
+
+@flow(name="retrain", persist_result=False)
+def retrain_flow(folder: str) -> dict[str, Any] | State[Any]:
+    project = Project(Path(folder), Path(folder))
+    try:
+        with project.exclusively("retraining"), tracking_this_run(project):
+            workspace = open_workspace(project, "retrain")
+            outcome = _round(project, workspace)
+            close_workspace(workspace)
+    except BusyError as error:
+        return Cancelled(message=str(error))
+    log.info(f"Version {outcome.version}, {outcome.decision}: {outcome.reason}.")
+    return asdict(outcome)
+
+
+def _round(project: Project, workspace: Project) -> Round:
+    if source := recorded_source(workspace.root):
+        log.info(f"Refreshing the data from {source}")
+        path = json.dumps(import_data(source, workspace.root), ensure_ascii=False)
+        workspace.save_params(workspace.edited_params(None, [f"prepare.source.path={path}"])[0])
+    stages = run_stages(workspace, as_parent())
+    tracker = Tracker(project)
+    registry, run = Registry(tracker), tracker.client.get_run(publish(workspace))
+    # Deciding twice on one model would undo a rollback.
+    if (known := registry.version_of(run.info.run_id)) and "decision" in known.tags:
+        reason = f"nothing has changed since it was {known.tags['decision']}"
+        return Round(
+            "unchanged", reason, run.info.run_id, str(known.version), known.tags.get("git_ref"), stages
+        )
+    reference = _record_and_push(project, workspace, stages)
+    decision = _decide(tracker, registry, run, workspace)
+    version = registry.register(run)
+    registry.tag(version, {"git_ref": reference, "data_version": run.data.tags["data_version"]})
+    outcome = "promoted" if decision.promoted else "refused"
+    if decision.promoted:
+        registry.promote(version, decision.reason)
+    else:
+        registry.tag(version, {"decision": outcome, "reason": decision.reason})
+    tracker.log(run.info.run_id, tags={"decision": outcome, "reason": decision.reason, "git_ref": reference})
+    return Round(outcome, decision.reason, run.info.run_id, str(version.version), reference, stages)
+
+
+def _record_and_push(project: Project, workspace: Project, stages: dict[str, str]) -> str:
+    """Before any promotion, so that a champion can always be rebuilt."""
+    tag = f"retrain-{workspace.outputs.manifest('evaluate').id[:10]}"
+    commit = record_experiment(workspace, f"{tag}-exp", stages).commit
+    if not output_of(project.root, "git", "tag", "--list", tag):
+        output_of(project.root, "git", "-c", "tag.gpgSign=false", "tag", tag, commit)
+    if output_of(project.root, "dvc", "config", "core.remote", check=False):
+        output_of(project.root, "dvc", "push", "--all-tags")
+    if remotes := output_of(project.root, "git", "remote").split():
+        output_of(
+            project.root, "git", "push", "origin" if "origin" in remotes else remotes[0], f"refs/tags/{tag}"
+        )
+    return tag
+
+
+def _decide(tracker: Tracker, registry: Registry, run: Run, workspace: Project) -> Decision:
+    new, params = load_record(tracker, run), workspace.params()
+    champion = registry.champion()
+    if champion is None:
+        return against_controls(new.scored.figures, new.results.controls["val"], new.selection)
+    from paragen_core.comparison.rescoring import rescore
+
+    log.info(f"Scoring the champion, version {champion.version}, on the current validation data")
+    with downloaded_model(tracker.client, str(champion.run_id)) as folder:
+        scored = rescore(folder, workspace.outputs, params.evaluate, workspace.settings.feature_cache)
+    changed = (
+        tracker.client.get_run(str(champion.run_id)).data.tags["data_version"]
+        != run.data.tags["data_version"]
+    )
+    return against_champion(new.scored, scored, new.selection, changed, params.retrain.margin)

@@ -1,0 +1,68 @@
+"""Whether one system really scores above another, by a paired bootstrap over the images."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from statistics import fmean
+from typing import Self
+
+import pandas as pd
+
+from paragen_core.evaluation.bootstrap import interval
+from paragen_core.evaluation.results import Figures, selection_score
+
+
+@dataclass(frozen=True)
+class Scored:
+    """A system on the validation images."""
+
+    figures: Figures
+    resamples: pd.DataFrame
+
+    @classmethod
+    def mean(cls, seeds: Sequence["Scored"]) -> Self:
+        figures: Figures = {name: fmean(s.figures[name] or 0.0 for s in seeds) for name in seeds[0].figures}
+        return cls(figures, pd.concat([seed.resamples for seed in seeds]).groupby(level=0).mean())
+
+
+@dataclass(frozen=True)
+class Lead:
+    size: float
+    low: float
+    high: float
+
+    def __str__(self) -> str:
+        return f"{self.size:+.2f} (95% interval {self.low:+.2f} to {self.high:+.2f})"
+
+
+def lead(first: Scored, second: Scored, names: Sequence[str]) -> Lead:
+    """How far `first` is ahead on the mean of the named scores."""
+    differences = (first.resamples[list(names)] - second.resamples[list(names)]).mean(axis=1)
+    return Lead(
+        selection_score(first.figures, names) - selection_score(second.figures, names), *interval(differences)
+    )
+
+
+def length_free(names: Sequence[str]) -> list[str]:
+    return ["cider_no_length" if name == "cider" else name for name in names]
+
+
+def verdict(winner: Scored, others: Sequence[Scored], names: Sequence[str]) -> list[str]:
+    """What can be said of the winner's lead over `others`, which are in order of rank."""
+    if not others:
+        return []
+    leads = [lead(winner, other, names) for other in others]
+    within_noise = sum(one.low <= 0 for one in leads)
+    findings = [f"The winner's lead over the runner-up is {leads[0]}, which is {_standing(leads[0])}."]
+    if within_noise:
+        findings.append(f"It cannot be told apart from {within_noise} of the {len(others)} others.")
+    if "cider" in names:
+        closest = min((lead(winner, other, length_free(names)) for other in others), key=lambda one: one.size)
+        outcome = "vanishes" if closest.size <= 0 else f"remains, and is {_standing(closest)}"
+        findings.append(
+            f"Without CIDEr's length penalty the lead {outcome}: {closest} against the best other."
+        )
+    return findings
+
+
+def _standing(one: Lead) -> str:
+    return "beyond noise" if one.low > 0 else "within noise"

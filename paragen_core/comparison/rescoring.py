@@ -1,0 +1,37 @@
+"""Scoring an earlier model on a project's current validation data."""
+
+from pathlib import Path
+
+from paragen_core.comparison.leads import Scored
+from paragen_core.config.evaluate import EvaluateConfig
+from paragen_core.data.prepared import Prepared
+from paragen_core.errors import UserError
+from paragen_core.evaluation.assessment import assess
+from paragen_core.evaluation.bootstrap import resample
+from paragen_core.evaluation.meteor import Meteor
+from paragen_core.evaluation.scorer import Scorer
+from paragen_core.features.caching import fill_cache
+from paragen_core.features.extractor import Extractor
+from paragen_core.features.store import FeatureStore
+from paragen_core.generation.model_folder import load_model_folder
+from paragen_core.stages.outputs import Outputs
+
+
+def rescore(folder: Path, outputs: Outputs, config: EvaluateConfig, cache_folder: Path) -> Scored:
+    """The model sees the images through its own extractor, which may not be the project's."""
+    writer, spec = load_model_folder(folder)
+    prepared, features = Prepared(outputs["prepare"]), FeatureStore(outputs["extract"])
+    items = prepared.items("val")
+    with Meteor() as meteor:
+        if spec:
+            features = FeatureStore(cache_folder / spec.identity)
+            images = {item.digest: outputs.root / prepared.pictures[item.image_id].path for item in items}
+            if not all(digest in features for digest in images):
+                fill_cache(features, Extractor.from_spec(spec), images)
+        elif outputs.manifest("extract").summary["extractor"]:
+            raise UserError(
+                "The champion needs precomputed features, which this project no longer has. Use promote."
+            )
+        texts = list(writer.write(features[item.digest] for item in items))
+        assessment = assess(texts, Scorer([item.references for item in items], meteor))
+        return Scored(assessment.figures, resample(assessment.scores, config.resamples, config.seed))

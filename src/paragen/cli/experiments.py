@@ -1,0 +1,134 @@
+"""Commands that compare models, and keep the best one serving."""
+
+import json
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from paragen.cli.options import Json, Workers, use_workers
+from paragen_core.errors import StageError, UserError
+
+app = typer.Typer()
+
+
+@app.command()
+def sweep(file: Path, workers: Workers = None, as_json: Json = False) -> None:
+    """Run a sweep, or go on with it."""
+    from paragen.cli.display import show_sweep
+    from paragen.tasks.checks import check_before_starting
+    from paragen.tasks.project import Project
+    from paragen.tasks.servers import prefect_server
+    from paragen_core.config.sweep import read_sweep
+
+    use_workers(workers)
+    project = Project.find()
+    document, params = project.edited_params(None, [])
+    plan = read_sweep(file, document)
+    check_before_starting(project, params)
+    with project.exclusively("sweep"), prefect_server(project):
+        from paragen.flows.sweep import sweep_flow
+        from paragen.tasks.flow_runs import run_tracked
+
+        summary = run_tracked(project, sweep_flow, file.stem, title=file.stem, sweep=plan)
+    print(json.dumps(summary)) if as_json else show_sweep(summary)
+    if not summary["best"]:
+        raise StageError("No trial finished.")
+
+
+@app.command()
+def schedule(
+    cron: Annotated[
+        str | None, typer.Option(metavar="EXPR", help="When to retrain, such as '0 3 * * *'.")
+    ] = None,
+    timezone: Annotated[str, typer.Option(help="The time zone of --cron, such as Europe/Paris.")] = "UTC",
+    once: Annotated[bool, typer.Option("--once", help="Run one round now.")] = False,
+    workers: Workers = None,
+    as_json: Json = False,
+) -> None:
+    """Retrain on fresh data, and promote the result if it earns it."""
+    from paragen.tasks.checks import check_before_starting
+    from paragen.tasks.project import Project
+    from paragen.tasks.servers import prefect_server
+
+    if once == (cron is not None):
+        raise UserError("Give either --cron EXPR or --once.")
+    use_workers(workers)
+    project = Project.find()
+    check_before_starting(project, project.params())
+    with prefect_server(project):
+        from prefect.exceptions import CancelledRun
+
+        from paragen.flows.retrain import retrain_flow
+        from paragen.flows.schedule import serve_retraining
+        from paragen.tasks.flow_runs import run_tracked
+
+        if cron is not None:
+            serve_retraining(project, cron, timezone)
+            return
+        try:
+            outcome = run_tracked(project, retrain_flow, project.name, folder=str(project.root))
+        except CancelledRun as error:
+            raise UserError(str(error)) from None
+    if as_json:
+        print(json.dumps(outcome))
+
+
+@app.command()
+def promote(
+    run: Annotated[str | None, typer.Argument(help="An MLflow run's id or name.")] = None,
+    rollback: Annotated[bool, typer.Option("--rollback", help="Go back to the champion before.")] = False,
+) -> None:
+    """Move the champion by hand."""
+    from paragen.tasks.project import Project
+    from paragen.tasks.registry import CHAMPION, Registry
+    from paragen.tasks.run_records import finished_run
+    from paragen.tasks.tracking import Tracker
+
+    if rollback == (run is not None):
+        raise UserError("Give either a RUN or --rollback.")
+    tracker = Tracker(Project.find())
+    registry = Registry(tracker)
+    if run is None:
+        version = registry.roll_back()
+    else:
+        version = registry.register(finished_run(tracker, run))
+        registry.promote(version, "by hand")
+    print(f"models:/{registry.name}@{CHAMPION} is now version {version.version}, from run {version.run_id}.")
+
+
+@app.command()
+def report(
+    runs: Annotated[
+        list[str] | None, typer.Argument(metavar="[RUN]...", help="Runs or sweeps. Default: all.")
+    ] = None,
+    out: Annotated[Path, typer.Option(metavar="FILE", help="An .html or a .csv file.")] = Path("report.html"),
+) -> None:
+    """Compare runs in one self-contained file."""
+    from paragen.tasks.project import Project
+    from paragen.tasks.run_records import load_records, runs_to_report
+    from paragen.tasks.tracking import Tracker
+    from paragen_core.comparison.report import csv_report, html_report
+    from paragen_core.files import replacing
+
+    if out.suffix not in (".html", ".csv"):
+        raise UserError(f"--out {out}: end the name with .html or .csv.")
+    tracker = Tracker(Project.find())
+    records = load_records(tracker, runs_to_report(tracker, runs or []))
+    text = csv_report(records) if out.suffix == ".csv" else html_report(tracker.project.name, records)
+    with replacing(out) as draft:
+        draft.write_text(text, encoding="utf-8", newline="")
+    print(f"Compared {len(records)} runs in {out}")
+
+
+@app.command()
+def clean(
+    older_than: Annotated[float, typer.Option(min=0, metavar="DAYS", help="Spare what is newer.")] = 30,
+) -> None:
+    """Free the disk of old sweeps and checkpoints. Registered models are spared."""
+    from paragen.tasks import cleaning
+    from paragen.tasks.project import Project
+
+    project = Project.find()
+    with project.exclusively(), project.exclusively("sweep"), project.exclusively("retraining"):
+        print(f"Removed {len(cleaning.clean(project, older_than))} trials. Their scores stay in MLflow.")
