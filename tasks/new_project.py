@@ -42,6 +42,7 @@ def create_project(folder: Path, preset: str | None, data: Path | None, assignme
     if taken := [name for name in own if (folder / name).exists()]:
         raise UserError(f"{folder} already holds {', '.join(taken)}. Choose another folder.")
     is_new = not folder.exists()
+    own += [name for name in (".git", *TEMPLATES) if not (folder / name).exists()]
     try:
         _write_files(folder)
         if data is not None:

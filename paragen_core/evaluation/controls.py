@@ -1,6 +1,8 @@
 """Two systems that cannot see the image. A model has learnt from images only as far as it beats them."""
 
+import math
 import random
+from collections import Counter
 from collections.abc import Sequence
 
 import numpy as np
@@ -9,7 +11,8 @@ from paragen_core.data.text import Sentence, split_sentences, to_prose
 from paragen_core.evaluation.expected_cider import ExpectedCider
 
 _MOST_PARAGRAPHS = 5000
-_CANDIDATES = 600
+_MOST_WORDS = 300
+_TYPICAL, _CANDIDATES = 5000, 400
 _MOST_SENTENCES = 30
 
 
@@ -20,21 +23,36 @@ def _words(sentences: Sequence[Sentence]) -> list[str]:
 def blind_paragraph(training_texts: Sequence[str], seed: int) -> str:
     """The one paragraph of training sentences that does best against all training paragraphs.
 
-    Sentences are added greedily by length-free CIDEr, and CIDEr itself then chooses where to stop.
+    Sentences are added greedily by length-free CIDEr. Then the paragraph is cut, and its sentences
+    are exchanged one by one, to raise CIDEr too, which hangs on the exact length.
     """
     sample = random.Random(seed).sample(sorted(training_texts), min(len(training_texts), _MOST_PARAGRAPHS))
     paragraphs = [split_sentences(text) for text in sample]
-    references = [_words(paragraph) for paragraph in paragraphs]
+    references = [_words(paragraph)[:_MOST_WORDS] for paragraph in paragraphs]
     cider = ExpectedCider(references)
+
+    def overlap(sentences: Sequence[Sentence]) -> float:
+        return cider(_words(sentences))[1]
+
+    def merit(sentences: Sequence[Sentence]) -> float:
+        return math.prod(cider(_words(sentences)))
+
+    counts = Counter(word for reference in references for word in set(reference))
     distinct = sorted({tuple(sentence) for paragraph in paragraphs for sentence in paragraph})
-    candidates = sorted(map(list, distinct), key=lambda s: -cider.without_length(_words([s])))[:_CANDIDATES]
+    # A sentence is only as typical as its rarest word. This spares scoring them all.
+    typical = sorted(map(list, distinct), key=lambda s: -min(counts[w] for w in _words([s]) or [""]))[
+        :_TYPICAL
+    ]
+    candidates = sorted(typical, key=lambda sentence: -overlap([sentence]))[:_CANDIDATES]
     longest = np.percentile([len(reference) for reference in references], 90)
     chosen: list[Sentence] = []
-    while candidates and len(chosen) < _MOST_SENTENCES and len(_words(chosen)) <= longest:
-        chosen.append(max(candidates, key=lambda s: cider.without_length(_words([*chosen, s]))))
-        candidates.remove(chosen[-1])
-    beginnings = [chosen[:count] for count in range(1, len(chosen) + 1)]
-    return to_prose(max(beginnings, key=lambda sentences: cider.with_length(_words(sentences))))
+    while len(chosen) < min(len(candidates), _MOST_SENTENCES) and len(_words(chosen)) <= longest:
+        chosen = max(([*chosen, s] for s in candidates if s not in chosen), key=overlap)
+    chosen = max((chosen[:count] for count in range(1, len(chosen) + 1)), key=merit)
+    for place in range(len(chosen)):
+        others = [[*chosen[:place], s, *chosen[place + 1 :]] for s in candidates if s not in chosen]
+        chosen = max([chosen, *others], key=merit)
+    return to_prose(chosen)
 
 
 def moved_to_other_images(predictions: Sequence[str], seed: int) -> list[str]:

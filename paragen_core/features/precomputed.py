@@ -48,12 +48,13 @@ def import_features(path: Path, pictures: Sequence[Picture], store: FeatureStore
         for name, features, boxes in _entries(path, lambda name: _key(name) in by_key):
             if _key(name) not in waiting:
                 raise UserError(f"{path} has features for {name} twice. Keep one set.")
+            regions = _checked(name, features, boxes)
             sizes.add(features.shape[1])
             if len(sizes) > 1:
                 raise UserError(
                     f"{path}: {name} has features of size {features.shape[1]}, unlike those before it."
                 )
-            store[by_key[_key(name)][0].digest] = _checked(name, features, boxes)
+            store[by_key[_key(name)][0].digest] = regions
             waiting.remove(_key(name))
             show(len(by_key) - len(waiting), len(by_key))
     if waiting:

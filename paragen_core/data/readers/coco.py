@@ -8,7 +8,7 @@ from pathlib import Path
 from paragen_core.data.readers.json_files import json_rows, need
 from paragen_core.data.readers.locating import ImageFinder
 from paragen_core.data.readers.table import parse_split
-from paragen_core.data.records import Dataset, Record, Split
+from paragen_core.data.records import Dataset, Record
 from paragen_core.errors import UserError
 
 
@@ -42,15 +42,12 @@ def _captions(path: Path) -> Iterator[Record]:
         yield Record(image_id, finder.find(names[image_id]), need(row, "caption"))
 
 
-def captions_by_other_ids(
-    paths: Sequence[Path], other_ids: Mapping[str, Sequence[str]], splits: Mapping[str, Split]
-) -> Iterator[Record]:
-    """Captions under another data set's ids, without those of any image that it holds out."""
+def captions_by_other_ids(paths: Sequence[Path], other_ids: Mapping[str, Sequence[str]]) -> Iterator[Record]:
+    """Captions under the ids that another data set gives their images."""
     for path in paths:
         for record in _captions(path):
             ids = other_ids.get(record.image_id, [f"coco-{record.image_id}"])
-            if all(splits.get(image_id, "train") == "train" for image_id in ids):
-                yield replace(record, image_id=ids[0], kind="caption")
+            yield replace(record, image_id=ids[0], kind="caption")
 
 
 def read_karpathy(path: Path) -> Dataset:

@@ -28,7 +28,7 @@ def read_stanford(path: Path) -> Dataset:
             if splits.setdefault(str(image_id), split) != split:
                 raise UserError(f"{file} lists image {image_id}, which is in another split too.")
     regions, image_data = packed_or_not(folder / REGIONS_FILE), packed_or_not(folder / IMAGE_DATA_FILE)
-    captions = caption_files(folder)
+    captions, by_coco_id = caption_files(folder), ids_by_coco_id(image_data) if image_data else {}
     extra: Iterable[Record] = region_phrases(regions) if regions else ()
     if captions:
         if not image_data:
@@ -36,10 +36,11 @@ def read_stanford(path: Path) -> Dataset:
                 f"{captions[0]} cannot be used without Visual Genome's {IMAGE_DATA_FILE}: half of these "
                 f"images are COCO's under another id, so test images would leak. Put that file in {folder}."
             )
-        extra = chain(extra, captions_by_other_ids(captions, ids_by_coco_id(image_data), splits))
+        extra = chain(extra, captions_by_other_ids(captions, by_coco_id))
     files = [path, *split_files.values(), *filter(None, [regions, image_data]), *captions]
     records = first_reference_only(_records(path, splits))
     held_out = {image_id for image_id, split in splits.items() if split != "train"}
+    held_out |= {twin for twins in by_coco_id.values() if held_out.intersection(twins) for twin in twins}
     safe = (record for record in extra if record.image_id not in held_out)
     return Dataset("Stanford paragraphs", records, files, safe, official_splits=True)
 

@@ -1,0 +1,28 @@
+import pytest
+import torch
+from hypothesis import settings
+
+from paragen.tasks.privacy import stop_outside_contacts
+from paragen_core.evaluation.meteor import Meteor
+
+stop_outside_contacts()
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session")
+def tiny_backbone(tmp_path_factory):
+    """A real timm model folder, small enough to need no download."""
+    import timm
+    from timm.models._hub import save_for_hf
+
+    folder = tmp_path_factory.mktemp("backbone")
+    torch.manual_seed(0)
+    save_for_hf(timm.create_model("resnet10t"), folder, safe_serialization=True)
+    return folder
+
+
+@pytest.fixture(scope="session")
+def meteor():
+    with Meteor() as process:
+        yield process

@@ -1,0 +1,124 @@
+"""The papers' equations for one example, in plain loops. It shares only weights with the product."""
+
+import torch
+from torch.nn.functional import selu
+
+from paragen_core.data.vocabulary import END, PAD, START, UNK
+
+
+def linear(layer, x):
+    return layer.weight @ x + layer.bias
+
+
+def gru(w_in, w_state, b_in, b_state, x, h):
+    (xr, xz, xn), (hr, hz, hn) = (w_in @ x + b_in).chunk(3), (w_state @ h + b_state).chunk(3)
+    r, z = torch.sigmoid(xr + hr), torch.sigmoid(xz + hz)
+    return (1 - z) * torch.tanh(xn + r * hn) + z * h
+
+
+def lstm(w_in, w_state, b_in, b_state, x, h, c):
+    i, f, g, o = (w_in @ x + b_in + w_state @ h + b_state).chunk(4)
+    c = torch.sigmoid(f) * c + torch.sigmoid(i) * torch.tanh(g)
+    return torch.sigmoid(o) * torch.tanh(c), c
+
+
+class Rnn:
+    def __init__(self, module):
+        self.layers, self.is_gru = module.all_weights, isinstance(module, torch.nn.GRU)
+        self.h = [torch.zeros(module.hidden_size) for _ in self.layers]
+        self.c = list(self.h)
+
+    def feed(self, x):
+        for depth, weights in enumerate(self.layers):
+            if self.is_gru:
+                self.h[depth] = gru(*weights, x, self.h[depth])
+            else:
+                self.h[depth], self.c[depth] = lstm(*weights, x, self.h[depth], self.c[depth])
+            x = self.h[depth]
+        return x
+
+
+def pooled(model, image):
+    pooling, projected = model.pooling, []
+    for features, box in zip(image.features.float(), image.boxes, strict=True):
+        region = (features - pooling.mean) / pooling.std
+        if model.config.region_positions:
+            region = torch.cat([region, linear(pooling.position[0], 16 * (box - 0.5)).relu()])
+        projected.append(linear(pooling.projection, region))
+    return torch.stack(projected).amax(dim=0)
+
+
+def topics_and_stops(model, image, count):
+    net, vector = model.sentence_rnn, pooled(model, image)
+    rnn = Rnn(net.rnn)
+    states = [rnn.feed(vector) for _ in range(count)]
+    topics = [linear(net.topic[2], linear(net.topic[0], h).relu()) for h in states]
+    return topics, [torch.sigmoid(linear(net.stop, h))[0] for h in states]
+
+
+def first_input(model, topics, index, previous_state):
+    config, topic = model.config.coupling, topics[index]
+    if config is None:
+        return linear(model.topic_projection, topic)
+    whole = coherence = torch.zeros_like(topic)
+    if config.global_topic:
+        whole = sum(t.norm() / sum(u.norm() for u in topics) * t for t in topics)
+    if config.coherence and index:
+        coherence = selu(linear(model.coherence[2], selu(linear(model.coherence[0], previous_state))))
+    mixed = (config.alpha * topic + config.beta * coherence) / (config.alpha + config.beta)
+    gate = model.coupling.gate
+    return gru(gate.weight_ih, gate.weight_hh, gate.bias_ih, gate.bias_hh, mixed, whole)
+
+
+class Sentence:
+    def __init__(self, model, topic):
+        self.net, self.rnn = model.word_rnn, Rnn(model.word_rnn.rnn)
+        self.extra = topic * model.config.topic_every_word
+        self.rnn.feed(topic)
+        self.feed(START)
+
+    def feed(self, word):
+        self.state = self.rnn.feed(self.net.embedding.weight[word] + self.extra)
+
+    def log_probabilities(self):
+        return linear(self.net.output, self.state).log_softmax(dim=0)
+
+
+def losses(model, image, paragraph, max_sentences=None, max_words=None):
+    kept = paragraph[:max_sentences]
+    topics, stops = topics_and_stops(model, image, len(kept))
+    stop_loss = -sum((p if i == len(paragraph) else 1 - p).log() for i, p in enumerate(stops, 1))
+    word_loss, state = 0, None
+    for index, words in enumerate(kept):
+        sentence = Sentence(model, first_input(model, topics, index, state))
+        for word in words[:max_words]:
+            word_loss = word_loss - sentence.log_probabilities()[word]
+            sentence.feed(word)
+        if words[:max_words] == words:
+            word_loss = word_loss - sentence.log_probabilities()[END]
+        state = sentence.state
+    return stop_loss, word_loss
+
+
+@torch.no_grad()
+def decode(model, image, config):
+    topics, stops = topics_and_stops(model, image, config.max_sentences)
+    count = next((i for i, p in enumerate(stops, 1) if p > config.stop_threshold), config.max_sentences)
+    paragraph, history, state = [], [END], None
+    for index in range(count):
+        sentence, words = Sentence(model, first_input(model, topics[:count], index, state)), []
+        while len(words) < config.max_words:
+            scores = sentence.log_probabilities()
+            scores[[PAD, START, UNK] + [END] * (not words)] = -torch.inf
+            for a, b, c in zip(history, history[1:], history[2:], strict=False):
+                if [a, b] == history[-2:] and c != END:
+                    scores[c] -= config.trigram_penalty
+            if (word := int(scores.argmax())) == END:
+                break
+            words.append(word)
+            history.append(word)
+            sentence.feed(word)
+        history.append(END)
+        paragraph.append(words)
+        state = sentence.state
+    return paragraph

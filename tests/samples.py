@@ -1,0 +1,73 @@
+"""Small inputs that several test files use."""
+
+import csv
+import random
+from pathlib import Path
+
+import pytest
+import torch
+
+from paragen_core.config.params import Params, apply_assignments, validate
+from paragen_core.config.presets import preset_params
+from paragen_core.data.scenes import wording
+from paragen_core.data.scenes.drawing import draw
+from paragen_core.data.scenes.scene import Scene
+from paragen_core.features.regions import Regions
+from paragen_core.models.hierarchical import HierarchicalModel
+
+CPU = torch.device("cpu")
+FEATURES, WORDS = 7, 20
+REAL_DATA = Path(__file__).parents[2] / "shared" / "data"
+needs_real_data = pytest.mark.skipif(not REAL_DATA.exists(), reason="the real data sets are not here")
+
+
+def params(*assignments, preset=None):
+    document = (preset_params(preset) if preset else Params()).model_dump()
+    apply_assignments(document, assignments)
+    return validate(document)
+
+
+def toy_config(preset, *assignments):
+    return params(
+        "train.model.hidden_size=12", "train.model.pooled_size=10", *assignments, preset=preset
+    ).train
+
+
+def toy_model(preset, *assignments):
+    """Weights are wide, so that decoded words depend on their input."""
+    torch.manual_seed(0)
+    model = HierarchicalModel(toy_config(preset, *assignments).model, FEATURES, WORDS)
+    for parameter in model.parameters():
+        torch.nn.init.normal_(parameter, std=0.9)
+    model.pooling.mean.normal_()
+    model.pooling.std.uniform_(0.5, 2)
+    return model.eval()
+
+
+def toy_examples(count, seed=0):
+    """Images with different numbers of regions, and paragraphs of word ids."""
+    rng, generator = random.Random(seed), torch.Generator().manual_seed(seed)
+    sizes = [rng.randint(1, 5) for _ in range(count)]
+    images = [
+        Regions(torch.randn(n, FEATURES, generator=generator).half(), torch.rand(n, 4, generator=generator))
+        for n in sizes
+    ]
+    paragraphs = [
+        [[rng.randrange(4, WORDS) for _ in range(rng.randint(1, 6))] for _ in range(rng.randint(1, 4))]
+        for _ in range(count)
+    ]
+    return images, paragraphs
+
+
+def write_table(folder, count):
+    """A user's data set: pictures and texts.csv. A larger count keeps the earlier rows."""
+    (folder / "pictures").mkdir(parents=True, exist_ok=True)
+    with (folder / "texts.csv").open("w", newline="") as file:
+        table = csv.writer(file)
+        table.writerow(["image", "text"])
+        for number in range(count):
+            rng = random.Random(number)
+            scene = Scene.choose(rng)
+            draw(scene, rng).save(folder / "pictures" / f"{number}.png")
+            table.writerow([f"pictures/{number}.png", wording.paragraph(scene, rng)])
+    return folder / "texts.csv"

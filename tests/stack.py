@@ -1,0 +1,126 @@
+"""Driving the installed command, as a user does."""
+
+import json
+import os
+import socket
+import sqlite3
+import subprocess
+import time
+from contextlib import closing, suppress
+
+import psutil
+from mlflow import MlflowClient
+from samples import write_table
+
+from paragen.tasks.programs import environment
+
+TINY = [
+    "extract.image_size=64",
+    "extract.regions.sides=[1, 2]",
+    "prepare.val_share=0.25",
+    "train.epochs=2",
+    "train.model.hidden_size=16",
+    "train.model.pooled_size=16",
+    "train.selection.every=1",
+    "evaluate.resamples=200",
+]
+# Spares each training the start of METEOR's JVM.
+QUICK = ["train.selection.scores=[cider]"]
+
+
+def settings(assignments):
+    return [word for assignment in assignments for word in ("-S", assignment)]
+
+
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        return probe.getsockname()[1]
+
+
+def wait_for(condition, seconds=400):
+    deadline = time.monotonic() + seconds
+    while not (result := condition()):
+        assert time.monotonic() < deadline, "gave up waiting"
+        time.sleep(0.1)
+    return result
+
+
+class UserProject:
+    def __init__(self, parent, backbone, *assignments, images=48, **variables):
+        self.root, self.table = parent / "my project", write_table(parent / "photos", images)
+        self.root.mkdir()
+        (self.root / "tasks.py").write_text("raise RuntimeError('the user has a module of this name')")
+        foreign = (
+            "PREFECT_",
+            "MLFLOW_",
+            "PARAGEN_",
+            "RAY_",
+            "DVC_",
+            "DO_NOT_TRACK",
+            "HF_HUB_DISABLE_TELEMETRY",
+        )
+        self.env = {name: value for name, value in environment().items() if not name.startswith(foreign)}
+        self.env |= {
+            "PARAGEN_CACHE_DIR": str(parent / "cache"),
+            "PARAGEN_MLFLOW_PORT": str(free_port()),
+            "PARAGEN_PREFECT_PORT": str(free_port()),
+            "GIT_CONFIG_GLOBAL": os.devnull,
+            **variables,
+        }
+        changes = settings([f"extract.backbone={backbone}", *TINY, *assignments])
+        self.call("paragen", "init", ".", "--preset", "coherent-small", "--data", self.table, *changes)
+
+    def call(self, *command, status=0, **variables):
+        env = self.env | variables
+        result = subprocess.run(command, cwd=self.root, env=env, capture_output=True, text=True, timeout=1500)
+        assert result.returncode == status, result.stderr[-4000:]
+        assert "Traceback" not in result.stderr, result.stderr[-4000:]
+        return result
+
+    def dvc(self, *arguments, **variables):
+        return self.call("dvc", *arguments, DVC_NO_ANALYTICS="1", **variables).stdout
+
+    def json(self, *arguments, **variables):
+        return json.loads(self.call("paragen", *arguments, "--json", **variables).stdout)
+
+    def run(self, *assignments, workers=0):
+        return self.json("run", "--workers", str(workers), *settings(assignments))
+
+    def start(self, *arguments):
+        quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
+        return subprocess.Popen(["paragen", *arguments], cwd=self.root, env=self.env, **quiet)
+
+    def read(self, name):
+        return json.loads((self.root / name).read_text())
+
+    def processes(self):
+        found = []
+        for process in psutil.process_iter():
+            with suppress(psutil.Error):
+                if process.cwd().startswith((str(self.root), "/tmp/ray-")) and process.pid != os.getpid():
+                    found.append(process.cmdline())
+        return found
+
+    @property
+    def mlflow(self):
+        return MlflowClient(f"sqlite:///{self.root}/.paragen/mlflow.db")
+
+    def mlflow_runs(self):
+        return self.mlflow.search_runs([self.mlflow.get_experiment_by_name("my-project").experiment_id])
+
+    def flow_runs(self):
+        """The flow, the state and the parent's flow of each run in Prefect's database."""
+        query = """
+            SELECT flow.name, run.state_type, parent_flow.name FROM flow_run AS run
+            JOIN flow ON flow.id = run.flow_id
+            LEFT JOIN task_run ON task_run.id = run.parent_task_run_id
+            LEFT JOIN flow_run AS parent ON parent.id = task_run.flow_run_id
+            LEFT JOIN flow AS parent_flow ON parent_flow.id = parent.flow_id
+            ORDER BY run.created
+        """
+        with closing(sqlite3.connect(self.root / ".paragen/prefect/prefect.db")) as database:
+            return database.execute(query).fetchall()
+
+
+def ran(result):
+    return [stage for stage, outcome in result["stages"].items() if outcome == "ran"]

@@ -1,0 +1,111 @@
+import csv
+import io
+import os
+import re
+import shutil
+import subprocess
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from paragen_core.comparison.leads import Scored, verdict
+from paragen_core.comparison.promotion import against_champion, against_controls
+from paragen_core.comparison.report import csv_report, html_report
+from paragen_core.comparison.runs import RunRecord, Sample
+from paragen_core.errors import UserError
+from paragen_core.evaluation.bootstrap import intervals
+from paragen_core.evaluation.results import FIGURE_LABELS, Results
+
+SELECTION = ["meteor", "cider"]
+HOSTILE = '=1+1 <img src=x onerror="document.title=1"> $x^$'
+
+
+def scored(seed, **shifts):
+    """All systems share the luck of the images, of spread 3, and have their own of spread 0.3."""
+    figures = {name: 20 + shifts.get(name, 0) for name in FIGURE_LABELS}
+    noise = np.random.default_rng(0).normal(0, 3, (500, 1)) + np.random.default_rng(seed).normal(
+        0, 0.3, (500, 1)
+    )
+    return Scored(figures, pd.DataFrame(noise + list(figures.values()), columns=list(figures)))
+
+
+@pytest.mark.parametrize(
+    ("shifts", "data_changed", "margin", "promoted", "reason"),
+    [
+        ({"cider": -0.4}, True, None, True, "no worse than"),
+        ({"cider": 3}, False, None, True, "better than"),
+        ({"cider": 0.4}, False, None, False, "within noise"),
+        ({"cider": -3}, True, None, False, "selection score is worse"),
+        ({"cider": 9, "cider_no_length": -2}, True, None, False, "length-free CIDEr is worse"),
+        ({"cider": 9, "repeated_4grams": 2}, True, None, False, "repeats more"),
+        ({"cider": 3}, True, 2.0, False, "short of the margin"),
+    ],
+)
+def test_promotion_rests_on_a_paired_bootstrap(shifts, data_changed, margin, promoted, reason):
+    decision = against_champion(scored(1, **shifts), scored(2), SELECTION, data_changed, margin)
+    assert (decision.promoted, reason in decision.reason) == (promoted, True)
+
+
+def test_a_first_champion_must_beat_its_controls():
+    controls = {"blind": scored(1).figures, "wrong_images": scored(1, cider_no_length=5).figures}
+    assert not against_controls(scored(1, cider=4, cider_no_length=4).figures, controls, SELECTION).promoted
+    assert against_controls(scored(1, cider=4, cider_no_length=6).figures, controls, SELECTION).promoted
+
+
+def test_the_verdict_names_noise_and_length():
+    assert "within noise" in verdict(scored(1, cider=0.4), [scored(2)], SELECTION)[0]
+    findings = " ".join(verdict(scored(1, cider=5, cider_no_length=-3), [scored(2)], SELECTION))
+    assert re.search("beyond noise.*the lead vanishes", findings)
+
+
+def record(number, name, val_version="same", **shifts):
+    system = scored(number, **shifts)
+    results = Results(
+        {"val": system.figures}, {"val": intervals(system.resamples)}, {"val": {"blind": system.figures}}
+    )
+    params = {"evaluate.seed": "0", "evaluate.resamples": "500", "extract.backbone": name}
+    params |= {"train.model.coupling.alpha": "1", "train.model.coupling.beta": str(number)}
+    history = [{"epoch": epoch, "val_loss_word": 9 / epoch, "val_selection": epoch} for epoch in (1, 2)]
+    samples = [Sample(HOSTILE, HOSTILE, HOSTILE, None)]
+    return RunRecord(str(number), name, params, SELECTION, val_version, results, system, history, samples)
+
+
+RUNS = [record(1, "second", words=90), record(2, HOSTILE, cider=5, words=-11), record(3, "third", cider=-5)]
+
+
+def test_runs_scored_on_different_data_are_not_ranked():
+    with pytest.raises(UserError, match="other validation data: other"):
+        html_report("report", [*RUNS, record(4, "other", val_version="new")])
+
+
+def test_the_csv_is_ranked_and_holds_no_formula():
+    rows = list(csv.DictReader(io.StringIO(csv_report(RUNS))))
+    assert [row["name"] for row in rows] == [f"'{HOSTILE}", "second", "third"]
+    assert rows[0]["extract.backbone"] == f"'{HOSTILE}"
+
+
+def test_the_page_loads_nothing_and_keeps_text_as_text():
+    page = html_report(HOSTILE, RUNS)
+    assert {address[:5] for address in re.findall(r'(?:src|href)="([^"]*)', page)} == {"data:"}
+    assert "<img src=x" not in page
+    assert "Selection score against alpha:beta" in page
+
+
+@pytest.mark.skipif(not shutil.which("chromium"), reason="needs Chromium")
+def test_a_browser_draws_the_charts_and_sorts_the_leaderboard(tmp_path):
+    probe = """<script>addEventListener("load", () => {
+        const ranks = () => [...table.tBodies[0].rows].map(row => row.cells[0].textContent).join("");
+        const words = heads.find(head => head.textContent === "mean words").firstChild;
+        const seen = [document.title, ranks(), (words.click(), ranks()), (words.click(), ranks())];
+        seen.push([...document.images].filter(image => image.naturalWidth).length);
+        document.body.textContent = seen.join(" ");
+    })</script>"""
+    (tmp_path / "r.html").write_text(html_report("report", RUNS) + probe)
+    flags = "headless disable-gpu disable-quic no-first-run disable-background-networking disable-component-update"
+    flags += " disable-sync dump-dom" + " no-sandbox" * (os.geteuid() == 0)
+    command = ["chromium", *(f"--{flag}" for flag in flags.split()), "--host-resolver-rules=MAP * ~NOTFOUND"]
+    command += [f"--user-data-dir={tmp_path / 'profile'}", (tmp_path / "r.html").as_uri()]
+    assert (
+        "report 123 231 132 4<" in subprocess.run(command, capture_output=True, text=True, timeout=120).stdout
+    )
