@@ -29,7 +29,7 @@ class Settings(BaseSettings):
     parallel_trials: PositiveInt | None = None
     """A sweep's trials at a time. Default: as many as the GPUs, or else the cores, can hold."""
     cache_dir: Path = Field(default_factory=lambda: user_cache_path("paragen"))
-    """Holds features by image content, for all of this user's projects."""
+    """Holds features by image content, for all your projects. Default: your cache folder."""
     host: str = "127.0.0.1"
     """The address that `paragen up` listens on. Name this machine's address to serve a team."""
     mlflow_port: PositiveInt = Field(5000, le=65535)

@@ -102,8 +102,8 @@ def test_a_browser_draws_the_charts_and_sorts_the_leaderboard(tmp_path):
         document.body.textContent = seen.join(" ");
     })</script>"""
     (tmp_path / "r.html").write_text(html_report("report", RUNS) + probe)
-    flags = "headless disable-gpu disable-quic no-first-run disable-background-networking disable-component-update"
-    flags += " disable-sync dump-dom" + " no-sandbox" * (os.geteuid() == 0)
+    flags = "headless disable-gpu disable-quic no-first-run disable-background-networking"
+    flags += " disable-component-update disable-sync dump-dom" + " no-sandbox" * (os.geteuid() == 0)
     command = ["chromium", *(f"--{flag}" for flag in flags.split()), "--host-resolver-rules=MAP * ~NOTFOUND"]
     command += [f"--user-data-dir={tmp_path / 'profile'}", (tmp_path / "r.html").as_uri()]
     assert (

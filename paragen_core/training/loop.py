@@ -16,7 +16,7 @@ from paragen_core.errors import UserError
 from paragen_core.models.storage import weights_of
 from paragen_core.training.checkpoints import TrainState, restore_checkpoint, save_checkpoint
 from paragen_core.training.examples import Examples
-from paragen_core.training.optimizer import build_optimizer, set_learning_rate
+from paragen_core.training.optimizer import apply_gradient, build_optimizer, set_learning_rate
 from paragen_core.training.status import SELECTION, Epoch, Status
 from paragen_core.training.team import Team
 
@@ -92,26 +92,17 @@ class Trainer:
             # DDP averages over workers, and the loss is a mean over the whole batch.
             (terms @ weights * team.size / len(batch)).backward()
             self._status.step += 1
-            self._apply_gradient(optimizer, epoch)
+            # Every worker has the same gradient, so all of them stop together.
+            if not apply_gradient(optimizer, self.schedule.optimizer):
+                raise UserError(
+                    f"The loss or its gradient is not finite at step {self._status.step}, in epoch {epoch}. "
+                    "Lower optimizer.learning_rate or the loss weights."
+                )
             totals += terms.detach()
             if team.leads and time.monotonic() - self._reported_at > 1:
                 self._reported_at = time.monotonic()
                 self._status.save(self.folder)
         return self._mean_losses("train", totals, len(examples))
-
-    def _apply_gradient(self, optimizer: torch.optim.Optimizer, epoch: int) -> None:
-        parameters = [parameter for parameter in self.model.parameters() if parameter.grad is not None]
-        norm = nn.utils.get_total_norm([p.grad for p in parameters if p.grad is not None], foreach=True)
-        # Every worker has the same gradient, so all of them stop together.
-        if not norm.isfinite():
-            raise UserError(
-                f"The loss or its gradient is not finite at step {self._status.step}, in epoch {epoch}. "
-                "Lower optimizer.learning_rate or the loss weights."
-            )
-        if clip_norm := self.schedule.optimizer.clip_norm:
-            nn.utils.clip_grads_with_norm_(parameters, clip_norm, norm, foreach=True)
-        optimizer.step()
-        optimizer.zero_grad()
 
     def _batches(self, indices: Sequence[int]) -> Iterator[Sequence[int]]:
         size = self.schedule.batch_size

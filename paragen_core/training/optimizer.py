@@ -23,3 +23,16 @@ def set_learning_rate(optimizer: torch.optim.Optimizer, config: OptimizerConfig,
     words["lr"] = decay * config.learning_rate
     topics["lr"] = decay * min(config.learning_rate, config.topic_rate_limit or math.inf)
     return decay * config.learning_rate
+
+
+def apply_gradient(optimizer: torch.optim.Optimizer, config: OptimizerConfig) -> bool:
+    """Takes a step, unless the gradient is not finite."""
+    parameters = [p for group in optimizer.param_groups for p in group["params"] if p.grad is not None]
+    norm = nn.utils.get_total_norm([parameter.grad for parameter in parameters], foreach=True)
+    if not norm.isfinite():
+        return False
+    if config.clip_norm:
+        nn.utils.clip_grads_with_norm_(parameters, config.clip_norm, norm, foreach=True)
+    optimizer.step()
+    optimizer.zero_grad()
+    return True

@@ -5,8 +5,8 @@ from contextlib import contextmanager, nullcontext
 
 from paragen_core.config.train import SelectionConfig
 from paragen_core.data.prepared import Item
-from paragen_core.evaluation.language import language_statistics
 from paragen_core.evaluation.meteor import Meteor
+from paragen_core.evaluation.overlap import OverlapScorer
 from paragen_core.evaluation.results import selection_score
 from paragen_core.evaluation.scorer import Scorer
 from paragen_core.evaluation.tokenizer import tokenize
@@ -23,17 +23,21 @@ def validation_scoring(
     """All workers decode. The leader scores, because METEOR and CIDEr cannot be averaged over parts."""
     with Meteor() if team.leads and "meteor" in config.scores else nullcontext() as meteor:
         scorer = Scorer([item.references for item in items], meteor) if team.leads else None
+        overlap = OverlapScorer(scorer.references) if scorer else None
 
         def score() -> Epoch:
             texts = team.join(list(writer.write(features[item.digest] for item in team.share(items))))
-            if scorer is None:
+            if scorer is None or overlap is None:
                 return {}
             tokenized = tokenize(texts)
-            scores = scorer.score(tokenized, {*config.scores, "cider", "cider_no_length"})
-            totals = {name: score.total for name, score in scores.items()}
+            per_image = overlap(tokenized, range(len(items)))
+            totals = {name: float(per_image[name].mean()) for name in ("cider", "cider_no_length")}
+            totals |= {
+                name: s.total for name, s in scorer.score(tokenized, set(config.scores) - set(totals)).items()
+            }
             return {
                 **{f"val_{name}": total for name, total in totals.items()},
-                "val_words": language_statistics(texts, tokenized)["words"],
+                "val_words": sum(len(text.split()) for text in tokenized) / len(items),
                 SELECTION: selection_score(totals, config.scores),
             }
 

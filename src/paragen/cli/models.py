@@ -77,3 +77,19 @@ def score(predictions: Path, references: Path, as_json: Json = False) -> None:
         print(json.dumps({**assessment.figures, "images": len(texts), "intervals": bounds}))
     else:
         print_scores(f"{len(texts):,} images", assessment.figures, bounds, {})
+
+
+@app.command()
+def bench(as_json: Json = False) -> None:
+    """Time training, decoding and scoring beside plain versions, at the papers' sizes."""
+    from paragen.cli.display import print_table
+    from paragen_core.bench.measure import measure_all
+    from paragen_core.bench.workload import Workload
+    from paragen_core.config.params import flatten
+    from paragen_core.devices import best_device
+
+    figures = measure_all(Workload(), best_device())
+    if as_json:
+        print(json.dumps(figures))
+    else:
+        print_table([figures.pop("device"), ""], [[name, f"{value:.3g}"] for name, value in flatten(figures)])

@@ -1,0 +1,1 @@
+"""Speed, measured beside plain versions of the same work."""
