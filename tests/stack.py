@@ -2,11 +2,13 @@
 
 import json
 import os
+import signal
 import socket
 import sqlite3
 import subprocess
 import time
 from contextlib import closing, suppress
+from functools import partial
 
 import psutil
 from mlflow import MlflowClient
@@ -88,7 +90,11 @@ class UserProject:
 
     def start(self, *arguments):
         quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
-        return subprocess.Popen(["paragen", *arguments], cwd=self.root, env=self.env, **quiet)
+        # A test run in the background ignores Ctrl-C, and its children would inherit that.
+        heed = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)
+        return subprocess.Popen(
+            ["paragen", *arguments], cwd=self.root, env=self.env, preexec_fn=heed, **quiet
+        )
 
     def read(self, name):
         return json.loads((self.root / name).read_text())
