@@ -6,6 +6,7 @@ prepare:
   missing_images: refuse
   val_share: 0.1
   test_share: 0.1
+  val_from_train: false
   vocabulary:
     min_count: 2
     max_size: null

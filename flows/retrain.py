@@ -24,6 +24,9 @@ from paragen.tasks.workspaces import close_workspace, open_workspace
 from paragen_core.comparison.promotion import Decision, against_champion, against_controls
 from paragen_core.progress import log
 
+# With other splits the champion would be scored on its own training images, and with other features misled.
+_SAME_GROUND = ("prepare.seed", "prepare.val_share", "prepare.val_from_train", "extract.precomputed")
+
 
 @dataclass(frozen=True)
 class Round:
@@ -96,13 +99,15 @@ def _decide(tracker: Tracker, registry: Registry, run: Run, workspace: Project) 
     champion = registry.champion()
     if champion is None:
         return against_controls(new.scored.figures, new.results.controls["val"], new.selection)
+    earlier = tracker.client.get_run(str(champion.run_id)).data
+    if changed := [key for key in _SAME_GROUND if earlier.params.get(key) != new.params.get(key)]:
+        return Decision(
+            False, f"{changed[0]} changed, so the champion cannot be scored fairly; promote by hand"
+        )
     from paragen_core.comparison.rescoring import rescore
 
     log.info(f"Scoring the champion, version {champion.version}, on the current validation data")
     with downloaded_model(tracker.client, str(champion.run_id)) as folder:
         scored = rescore(folder, workspace.outputs, params.evaluate, workspace.settings.feature_cache)
-    changed = (
-        tracker.client.get_run(str(champion.run_id)).data.tags["data_version"]
-        != run.data.tags["data_version"]
-    )
-    return against_champion(new.scored, scored, new.selection, changed, params.retrain.margin)
+    data_changed = earlier.tags["data_version"] != run.data.tags["data_version"]
+    return against_champion(new.scored, scored, new.selection, data_changed, params.retrain.margin)

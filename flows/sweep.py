@@ -19,7 +19,7 @@ from paragen.tasks.flow_runs import as_parent, close_dead_flow_runs
 from paragen.tasks.project import Project
 from paragen.tasks.search import Search, Trial
 from paragen.tasks.sweep_summary import SweepRun, summarise
-from paragen.tasks.tracking import PARENT_VARIABLE
+from paragen.tasks.tracking import PARENT_VARIABLE, TrackingError
 from paragen.tasks.trials import Outcome, lanes, run_experiment
 from paragen.tasks.versioning import code_digests, run_stages
 from paragen.tasks.workspaces import close_workspace, open_workspace
@@ -123,6 +123,8 @@ class _Runner:
         except TrialPruned:
             close_dead_flow_runs(self._project)
             return self._finish(trial, TrialState.PRUNED, "pruned")
+        except TrackingError:
+            raise  # no fault of the trial's, which goes on when the sweep is run again
         except (UserError, StageError) as error:
             return self._finish(trial, TrialState.FAIL, f"failed: {error}", error=str(error))
         names = validate(self._base).train.selection.scores

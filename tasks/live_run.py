@@ -3,11 +3,16 @@
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 
-from mlflow.exceptions import MlflowException
-
 from paragen.tasks.liveness import alive
 from paragen.tasks.project import Project
-from paragen.tasks.tracking import TRAINING_ID, TRAINING_KEY, Tracker, status_after
+from paragen.tasks.tracking import (
+    TRAINING_ID,
+    TRAINING_KEY,
+    Tracker,
+    TrackingError,
+    reaching_mlflow,
+    status_after,
+)
 from paragen_core.progress import log
 from paragen_core.stages.outputs import Recipe
 from paragen_core.training.status import Epoch
@@ -51,10 +56,9 @@ class LiveRun:
     @contextmanager
     def _tolerating_outage(self) -> Iterator[None]:
         try:
-            yield
-        except MlflowException as error:
+            with reaching_mlflow():
+                yield
+        except TrackingError as error:
             if not self._has_warned:
-                log.info(
-                    f"  MLflow cannot be reached, and training goes on without it: {error.message[:200]}"
-                )
+                log.info(f"  Training goes on, and is published afterwards. {error}")
             self._has_warned = True

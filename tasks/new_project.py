@@ -33,7 +33,7 @@ def first_params(preset: str | None, has_data: bool, assignments: Sequence[str] 
 
 
 def create_project(folder: Path, preset: str | None, data: Path | None, assignments: Sequence[str]) -> None:
-    """`folder` may hold the user's own files, none of which is changed or committed."""
+    """`folder` may hold the user's own files, which are left alone. Ignore files are added to."""
     folder = folder.resolve()
     document = first_params(preset, data is not None, assignments)
     own = [PROJECT_FILE, "params.yaml", "dvc.yaml", ".dvc", ".paragen", "outputs", *INPUT_FOLDERS]
@@ -48,15 +48,23 @@ def create_project(folder: Path, preset: str | None, data: Path | None, assignme
         if data is not None:
             document["prepare"]["source"]["path"] = import_data(data, folder)
         write_document(folder / "params.yaml", document)
+        tracked = [PROJECT_FILE, "params.yaml", *TEMPLATES, *INPUT_FOLDERS]
+        output_of(folder, "git", "add", "--", *tracked)
+        output_of(
+            folder,
+            "git",
+            *git_identity(folder),
+            "commit",
+            "-q",
+            "-m",
+            "Start a paragen project",
+            "--",
+            *tracked,
+        )
     except BaseException:
         for path in [folder] if is_new else [folder / name for name in own]:
             shutil.rmtree(path) if path.is_dir() else path.unlink(missing_ok=True)
         raise
-    tracked = [PROJECT_FILE, "params.yaml", *TEMPLATES, *INPUT_FOLDERS]
-    output_of(folder, "git", "add", "--", *tracked)
-    output_of(
-        folder, "git", *git_identity(folder), "commit", "-q", "-m", "Start a paragen project", "--", *tracked
-    )
 
 
 def _write_files(folder: Path) -> None:

@@ -8,17 +8,23 @@ from typing import Any
 
 import mlflow
 from mlflow.entities import Run
-from mlflow.exceptions import MlflowException
 from mlflow.models import ModelSignature
 from mlflow.types import ColSpec, Schema
 
 import paragen_core
 from paragen.tasks.model_references import MODEL_ARTIFACT
 from paragen.tasks.project import Project
-from paragen.tasks.tracking import PUBLISHED, RESULT_ID, TRAINING_ID, TRAINING_KEY, Tracker, training_name
+from paragen.tasks.tracking import (
+    PUBLISHED,
+    RESULT_ID,
+    TRAINING_ID,
+    TRAINING_KEY,
+    Tracker,
+    reaching_mlflow,
+    training_name,
+)
 from paragen_core.config.params import flatten
 from paragen_core.config.train import TrainConfig
-from paragen_core.errors import UserError
 from paragen_core.evaluation.results import Results, selection_score
 from paragen_core.files import read_json
 from paragen_core.stages.outputs import Manifest, Outputs
@@ -30,13 +36,8 @@ _SERVING_PACKAGES = (
 
 def publish(project: Project) -> str:
     """The id of the MLflow run that holds the project's current outputs."""
-    try:
+    with reaching_mlflow():
         return _publish(Tracker(project), project.outputs)
-    except MlflowException as error:
-        raise UserError(
-            f"The results are in outputs/, but MLflow did not take them: {error.message[:300]}\n"
-            "Check MLFLOW_TRACKING_URI, then `paragen run` publishes them without training again."
-        ) from error
 
 
 def _publish(tracker: Tracker, outputs: Outputs) -> str:

@@ -1,6 +1,7 @@
 """The project's own MLflow and Prefect servers. Both need a password and refuse foreign origins."""
 
 import os
+import re
 import socket
 import subprocess
 import time
@@ -96,9 +97,15 @@ def _running(project: Project, name: str) -> tuple[psutil.Process, str] | None:
 
 
 def address(project: Project, name: str) -> str | None:
-    """The server that the user configured, or else the project's own if it is up."""
+    """The server that the user configured, or else the project's own if it is up. Fit to be shown."""
     running = _running(project, name)
-    return os.environ.get(ADDRESS_VARIABLES[name]) or (running[1] if running else None)
+    return without_credentials(os.environ.get(ADDRESS_VARIABLES[name], "")) or (
+        running[1] if running else None
+    )
+
+
+def without_credentials(text: str) -> str:
+    return re.sub(r"(?<=://)[^/\s]*@", "", text)
 
 
 def _free_port(host: str, port: int, name: str) -> int:

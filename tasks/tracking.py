@@ -4,20 +4,23 @@ import logging
 import os
 import sqlite3
 import time
-from collections.abc import Mapping, Sequence
-from contextlib import closing, suppress
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import closing, contextmanager, suppress
 from importlib.metadata import version
+from pathlib import Path
 from typing import Any
+from urllib.parse import unquote, urlsplit
 
 from filelock import FileLock
 from mlflow import MlflowClient
 from mlflow.entities import Metric, Param, Run, RunTag
 from mlflow.exceptions import MlflowException
+from sqlalchemy.exc import SQLAlchemyError
 
 from paragen.tasks.liveness import dead_runs
 from paragen.tasks.programs import output_of
 from paragen.tasks.project import Project
-from paragen.tasks.servers import ADDRESS_VARIABLES, mlflow_database
+from paragen.tasks.servers import ADDRESS_VARIABLES, mlflow_database, without_credentials
 from paragen_core.config.params import flatten
 from paragen_core.config.presets import model_name
 from paragen_core.config.train import TrainConfig
@@ -30,6 +33,21 @@ PUBLISHED = "paragen.published"
 PARENT_VARIABLE = "PARAGEN_PARENT_MLFLOW_RUN"
 
 
+class TrackingError(UserError):
+    """MLflow cannot be used just now."""
+
+
+@contextmanager
+def reaching_mlflow() -> Iterator[None]:
+    try:
+        yield
+    except (MlflowException, SQLAlchemyError, ModuleNotFoundError) as error:
+        cause = without_credentials(str(error))[:300]
+        raise TrackingError(
+            f"MLflow cannot be used: {cause} Check MLFLOW_TRACKING_URI, and run this again."
+        ) from None
+
+
 class Tracker:
     """Writes to the server in MLFLOW_TRACKING_URI, or else straight to the project's own database."""
 
@@ -40,20 +58,31 @@ class Tracker:
         logging.getLogger("mlflow").setLevel(logging.ERROR)
         # By default MLflow retries for minutes, in which training's progress would not be shown.
         os.environ.setdefault("MLFLOW_HTTP_REQUEST_MAX_RETRIES", "2")
-        artifacts = None if configured else (project.state / "artifacts").as_uri()
-        with FileLock(project.state / "mlflow.lock"):
+        # A server stores artifacts itself. A bare database would put them in the current folder.
+        self._artifacts = (
+            None if configured and "sql" not in urlsplit(self.uri).scheme else project.state / "artifacts"
+        )
+        with FileLock(project.state / "mlflow.lock"), reaching_mlflow():
             self.client = MlflowClient(self.uri, os.environ.get("MLFLOW_REGISTRY_URI") or self.uri)
-            found = self.client.get_experiment_by_name(project.name)
-            if found and found.lifecycle_stage == "deleted":
-                raise UserError(
-                    f"The MLflow experiment {project.name} is deleted. Restore it, or rename the project."
-                )
-            if found and artifacts and found.artifact_location != artifacts:
-                self._follow_move(found.artifact_location, artifacts)
-            self.experiment: str = (
-                found.experiment_id if found else self.client.create_experiment(project.name, artifacts)
-            )
+            self.experiment = self._open_experiment(is_own=not configured)
         self.close_dead_runs()
+
+    def _open_experiment(self, is_own: bool) -> str:
+        name, location = self.project.name, self._artifacts.as_uri() if self._artifacts else None
+        found = self.client.get_experiment_by_name(name)
+        if not found:
+            return str(self.client.create_experiment(name, location))
+        if found.lifecycle_stage == "deleted":
+            raise UserError(f"The MLflow experiment {name} is deleted. Restore it, or rename the project.")
+        stored = urlsplit(found.artifact_location)
+        if is_own and location and found.artifact_location != location:
+            self._follow_move(found.artifact_location, location)
+        elif stored.scheme == "file" and not Path(unquote(stored.path)).parent.is_dir():
+            raise UserError(
+                f"MLflow keeps the models of {name} in {unquote(stored.path)}, which this machine lacks. "
+                "Share runs through a server that stores artifacts itself, or unset MLFLOW_TRACKING_URI."
+            )
+        return str(found.experiment_id)
 
     def close_dead_runs(self) -> None:
         for run_id in dead_runs(self.project, "mlflow"):

@@ -235,3 +235,39 @@ def test_the_real_samples_are_read():
         assert list(dataset.records)
     assert picture_addresses(REAL_DATA / "formats/amazon-2014-meta.json.gz") == {}
     assert picture_addresses(REAL_DATA / "formats/amazon-2018-meta.json.gz")
+
+
+def test_own_coco_files_may_reuse_ids_and_may_not_share_pictures(tmp_path):
+    dataset = read_dataset(
+        write(tmp_path, {"captions_train.json": coco(1), "captions_validation.json": coco(1)})
+    )
+    assert [(r.image_id, r.split) for r in dataset.records] == [
+        ("captions_train/1", "train"),
+        ("captions_validation/1", "val"),
+    ]
+    assert not dataset.official_splits
+
+
+@pytest.mark.parametrize("name", ["photo_meta.json", "captions_mine.json", "paragraphs.json"])
+def test_a_table_is_a_table_whatever_its_name(name, tmp_path):
+    write(tmp_path, {name: [{"image_id": 1, "image": "a.jpg", "paragraph": "A"}]})
+    assert read(tmp_path) == [("a.jpg", "A", None, None)]
+
+
+def test_a_metadata_file_alone_keeps_its_folders_splits(tmp_path):
+    write(tmp_path, {"metadata.csv": "file_name,text\ntest/a.jpg,A\n../b.jpg,B"})
+    assert [record.split for record in read_dataset(tmp_path / "metadata.csv").records] == ["test", None]
+
+
+def test_a_project_inside_its_source_is_not_read_as_data(tmp_path):
+    write(
+        tmp_path,
+        {
+            "a.jpg": "",
+            "a.txt": "A",
+            "p/paragen.yaml": "",
+            "p/data/source/a.jpg": "",
+            "p/data/source/a.txt": "Old",
+        },
+    )
+    assert read(tmp_path) == [("a.jpg", "A", None, None)]

@@ -6,6 +6,7 @@ from samples import params
 
 from paragen.tasks.new_project import TEMPLATES, first_params
 from paragen.tasks.project import Project
+from paragen.tasks.servers import address
 from paragen.tasks.settings import read_settings
 from paragen_core.config.params import read_document, write_document
 from paragen_core.config.presets import preset_params
@@ -102,3 +103,8 @@ def test_the_repository_is_a_project_as_init_makes_it():
 def test_a_stage_knows_the_code_that_it_uses(file, first_stage):
     users = (stage for stage in STAGES if any(path.as_posix().endswith(file) for path in source_files(stage)))
     assert next(users, None) == first_stage
+
+
+def test_a_servers_password_is_never_shown(tmp_path, monkeypatch):
+    monkeypatch.setenv("MLFLOW_TRACKING_URI", "postgresql://me:p@ss@db/mlflow")
+    assert address(Project(tmp_path, tmp_path), "mlflow") == "postgresql://db/mlflow"

@@ -124,3 +124,13 @@ def test_a_failed_init_leaves_nothing_behind(tmp_path):
         with pytest.raises(UserError, match="There is no data"):
             create_project(folder, None, tmp_path / "absent.csv", [])
     assert [path.name for path in tmp_path.iterdir()] == ["notes.txt"]
+
+
+def test_validation_is_taken_from_marked_training_images_only_on_request(tmp_path):
+    table = write_table(tmp_path / "data", 60)
+    table.write_text("image,text,split\n" + "".join(f"pictures/{i}.png,A a,train\n" for i in range(60)))
+    with pytest.raises(UserError, match="val_from_train"):
+        prepared(tmp_path)
+    before = splits(prepared(tmp_path, "prepare.val_from_train=true"))
+    table.write_text(table.read_text().replace("59.png,A a,train", "59.png,A a,val"))
+    assert splits(prepared(tmp_path, "prepare.val_from_train=true")) == before | {"pictures/59.png": "val"}

@@ -70,6 +70,8 @@ def test_a_bare_quote_in_a_tab_separated_file_is_text(tmp_path):
         (b"image,caption,description\na.jpg,A,B\n", "the text could be in caption or description"),
         (b"image,text,stars\n\na.jpg,A,4.5\n", "line 3: the rating is '4.5'"),
         (b"image,text,split\na.jpg,A,holdout\n", "the split is 'holdout'"),
+        (b"image,text,notes\nb.jpg,B,\na.jpg,A dog, and a cat,\n", "line 3 has more cells"),
+        (b"image,text,train,test\na.jpg,A,0,0\n", "exactly one must be true"),
         (b"image,text\n,A dog\n", "line 2 names no image"),
         (b"image,text\na.jpg," + b"a" * (MAX_TEXT_CHARACTERS + 1), "the limit is 100,000"),
         (b"image,text\n" + b"a" * 10_000_001, "line 2: over the limit"),
@@ -120,3 +122,11 @@ def test_an_image_is_found_below_the_table_unless_that_is_ambiguous(tmp_path):
     table.write_text("image,text\nb.jpg,B\n")
     with pytest.raises(UserError, match="could be any of"):
         read(table)
+
+
+@pytest.mark.parametrize(
+    "columns", [("train,valid", "1,0", "0,1"), ("is_valid", "False", "True"), ("Set", "train", "dev")]
+)
+def test_splits_are_found_under_their_usual_names(columns, tmp_path):
+    (tmp_path / "t.csv").write_text("image,text,{}\na.jpg,A,{}\nb.jpg,B,{}".format(*columns))
+    assert [row[2] for row in read(tmp_path)] == ["train", "val"]

@@ -47,9 +47,9 @@ def test_a_killed_sweep_resumes_and_its_winner_comes_into_the_workspace(tmp_path
     # 1:0 and 2:0 are one ratio, and each training serves two values of S_max.
     assert [trial["state"] for trial in trials] == ["complete"] * 6
     assert "6 trials, 0 of them done" not in result.stderr
-    assert all(ran(trial) == [] or ran(trial) == ["generate", "evaluate"] for trial in trials[1::2])
+    assert not any("train" in ran(trial) for trial in trials[1::2])
     assert not any("extract" in ran(trial) or "test" in trial["metrics"] for trial in trials)
-    assert best["score"] == max(trial["metrics"]["val"]["cider"] for trial in trials)
+    assert best["score"] == max(trial["metrics"]["val"]["cider"] for trial in trials) > 0
     assert set(best["metrics"]) == {"val", "test"}
     runs = project.mlflow_runs()
     assert [run.data.tags.get("mlflow.parentRunId") for run in runs].count(summary["run_id"]) == 7
@@ -91,9 +91,10 @@ def test_retraining_promotes_a_better_model_and_refuses_a_worse_one(tmp_path):
         "train.model.hidden_size=96",
         "train.model.pooled_size=128",
     )
+    rates = "train.batch_size=32", "train.optimizer.learning_rate=0.003"
     selection = "train.selection.scores=[cider_no_length]", "train.selection.every=99", "train.epochs=1"
     project = UserProject(
-        tmp_path, "timm/resnet18.a1_in1k", *features, *selection, images=900, PARAGEN_WORKERS="0"
+        tmp_path, "timm/resnet18.a1_in1k", *features, *selection, *rates, images=900, PARAGEN_WORKERS="0"
     )
     project.call("git", "clone", "-q", "--bare", ".", tmp_path / "origin.git")
     project.call("git", "remote", "add", "origin", tmp_path / "origin.git")

@@ -24,6 +24,10 @@ from paragen_core.data.vocabulary import UNK, Vocabulary
         ("The man\u2019s café is \u201cnice\u201d. 😍", "the man's café is \u201c nice \u201d 😍"),
         ("Cafe\u0301 au lait", "café au lait"),
         ("Two dogs..They run", "two dogs | they run"),
+        ("John F. Kennedy drives a U.S. Army truck.", "john f. kennedy drives a u.s. army truck"),
+        ("It shows a B. The B is red.", "it shows a b | the b is red"),
+        ('He said "Stop!" and left.', 'he said " stop ! " and left'),
+        ("A court.Net is white, says bbc.com", "a court | net is white , says bbc.com"),
         ("", ""),
     ],
 )

@@ -5,7 +5,6 @@ from pathlib import Path
 from paragen_core.comparison.leads import Scored
 from paragen_core.config.evaluate import EvaluateConfig
 from paragen_core.data.prepared import Prepared
-from paragen_core.errors import UserError
 from paragen_core.evaluation.assessment import assess
 from paragen_core.evaluation.bootstrap import resample
 from paragen_core.evaluation.meteor import Meteor
@@ -28,10 +27,6 @@ def rescore(folder: Path, outputs: Outputs, config: EvaluateConfig, cache_folder
             images = {item.digest: outputs.root / prepared.pictures[item.image_id].path for item in items}
             if not all(digest in features for digest in images):
                 fill_cache(features, Extractor.from_spec(spec), images)
-        elif outputs.manifest("extract").summary["extractor"]:
-            raise UserError(
-                "The champion needs precomputed features, which this project no longer has. Use promote."
-            )
         texts = list(writer.write(features[item.digest] for item in items))
         assessment = assess(texts, Scorer([item.references for item in items], meteor))
         return Scored(assessment.figures, resample(assessment.scores, config.resamples, config.seed))

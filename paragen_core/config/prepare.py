@@ -41,6 +41,9 @@ class PrepareConfig(Section):
     """Share of the images without a split that go to validation."""
     test_share: float = Field(0.1, ge=0, lt=1)
     """Share of the images without a split that go to test."""
+    val_from_train: bool = False
+    """Also take `val_share` of the images that the data marks as training, where it marks none
+    for validation."""
     vocabulary: VocabularyRule = VocabularyRule()
 
     @model_validator(mode="after")

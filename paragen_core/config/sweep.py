@@ -22,6 +22,7 @@ _NOT_COMPARABLE = (
     "prepare.missing_images",
     "prepare.val_share",
     "prepare.test_share",
+    "prepare.val_from_train",
     "generate.splits",
     "evaluate",
     "retrain",

@@ -1,5 +1,6 @@
 """What every reader gives."""
 
+import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
@@ -31,6 +32,8 @@ class Record:
     facts: Sequence[str] | None = None
 
     def __post_init__(self) -> None:
+        if re.search("[\ud800-\udfff]", self.text):
+            raise UserError(f"The text of {self.image_id} holds half of an emoji. Remove it.")
         if len(self.text) > MAX_TEXT_CHARACTERS:
             raise UserError(
                 f"The text of {self.image_id} has {len(self.text):,} characters, "

@@ -35,14 +35,13 @@ def assign_splits(
             f"The same picture is in more than one split: {some_of(shared)}. "
             "Scores would reward remembering it. Keep each picture in one split."
         )
-    has_validation = any("val" in splits for splits in given.values())
 
     def split_of(record: Record) -> Split:
         picture = pictures[record.image_id]
         if picture not in given:
             return hashed_split(picture, config)
         split = record.split or min(given[picture])
-        if split == "train" and not has_validation and hashed_split(picture, config) == "val":
+        if split == "train" and config.val_from_train and hashed_split(picture, config) == "val":
             return "val"
         return split
 

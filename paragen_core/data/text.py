@@ -9,12 +9,17 @@ Sentence = list[str]
 # Combining marks and emoji modifiers are not \w, but belong to the character before them.
 _MARKS = "\u0300-\u036f\u0900-\u0963\u0966-\u0dff\u0e31-\u0e4e\u200d\ufe0f\U0001f3fb-\U0001f3ff"
 _LETTERS = rf"\w[\w{_MARKS}]*"
+# After an initial or an abbreviation, a capital starts a name unless it is one of these.
+_OPENERS = (
+    "A|An|The|There|This|These|That|It|Its|He|She|They|His|Her|Their|We|I|In|On|At|Behind|Next|One|Two|Some"
+)
 _TOKEN = re.compile(
     rf"""
-      (?P<title>  (?:mr|mrs|ms|dr|prof|mt|vs|approx|e\.g|i\.e)\. | no\.(?=\ ?\d) | (?-i:St)\. )
+      (?P<title>  (?:mr|mrs|ms|dr|prof|mt|vs|approx|e\.g|i\.e)\. | no\.(?=\ ?\d) | (?-i:St)\.
+                | (?-i:[A-Z]\.(?=\ [A-Z])(?!\ (?:{_OPENERS})\b)) )
     | (?P<short>  (?:[a-z]\.){{2,}}(?:[a-z]\b)? | [a-z]\.[a-z]\b
                 | (?:st|ave|blvd|rd|jr|sr|etc|inc|ltd|oz|lbs?|ft)\.(?!\.) )
-    | (?P<word>   (?:www\.)?\w+\.(?:com|org|net|gov|edu)\b | \d+(?:[.,:/]\d+)+\w*
+    | (?P<word>   (?:www\.)?\w+\.(?-i:com|org|net|gov|edu)\b | \d+(?:[.,:/]\d+)+\w*
                 | {_LETTERS}(?:['&-]{_LETTERS})* )
     | (?P<pause>  \.{{3,}} | … )
     | (?P<stop>   [.!?。]+ )
@@ -24,7 +29,12 @@ _TOKEN = re.compile(
 )
 _CURLY_APOSTROPHE = re.compile(r"(?<=\w)\u2019(?=\w)")
 _CLOSERS = "\"')]\u201d\u2019"
-_NEXT_LETTER = re.compile(r"""[ "'(\u201c]*(.?)""")
+_NEW_SENTENCE = {
+    "pause": re.compile(r""" ?["'(\u201c]?[A-Z]"""),
+    "short": re.compile(rf""" ?["'(\u201c]?(?:{_OPENERS})\b"""),
+    # A quoted cry, as in: he said "Stop!" and left.
+    "stop": re.compile(r"""(?!(?<=[!?])["\u201d] [a-z])"""),
+}
 
 
 def one_line(text: str) -> str:
@@ -51,16 +61,11 @@ def split_sentences(text: str) -> list[Sentence]:
             sentences[-1].append("..." if kind == "pause" else token)
         elif token[-1] in "!?":
             sentences[-1].append(token[-1])
-        may_end = kind == "pause" or (kind == "short" and token.endswith("."))
-        if kind == "stop" or (may_end and _capital_follows(text, match.end())):
+        may_end = kind != "short" or token.endswith(".")
+        if kind in _NEW_SENTENCE and may_end and _NEW_SENTENCE[kind].match(text, match.end()):
             sentences.append([])
             ended_at = match.end()
     return _without_bare_marks(sentences)
-
-
-def _capital_follows(text: str, position: int) -> bool:
-    match = _NEXT_LETTER.match(text, position)
-    return match is not None and match[1].isupper()
 
 
 def _without_bare_marks(sentences: Iterable[Sentence]) -> list[Sentence]:

@@ -113,7 +113,8 @@ def _count_words(records: Sequence[Record], config: PrepareConfig) -> tuple[Voca
     if not images["train"] or images["val"] < 2:
         raise UserError(
             f"The data has {images['train']} usable training images and {images['val']} for validation, "
-            "and needs at least 1 and 2. Add images, or raise prepare.val_share."
+            "and needs at least 1 and 2. Add images or raise prepare.val_share. If the data marks only "
+            "train and test, use -S prepare.val_from_train=true"
         )
     sentences = {
         s: [words for r in paragraphs[s] for words in split_sentences(r.text)] for s in ("train", "val")

@@ -10,14 +10,16 @@ from typing import Any
 
 from paragen_core.data.readers.json_files import need
 from paragen_core.data.readers.locating import ImageFinder
-from paragen_core.data.readers.rows import Row, json_lines
+from paragen_core.data.readers.rows import Row, json_lines, lines
 from paragen_core.data.readers.table import parse_stars
 from paragen_core.data.records import Dataset, Record
 from paragen_core.errors import UserError
 
 
 def is_meta_file(path: Path) -> bool:
-    return "meta" in re.split(r"[\W_]", path.name.lower())
+    return "meta" in re.split(r"[\W_]", path.name.lower()) and bool(
+        re.search("asin['\"]", next(lines(path), ""))
+    )
 
 
 def _category(path: Path) -> list[str]:

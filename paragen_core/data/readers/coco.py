@@ -5,16 +5,17 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from paragen_core.data.readers.json_files import json_rows, need
+from paragen_core.data.readers.json_files import first_keys, json_rows, need
 from paragen_core.data.readers.locating import ImageFinder
-from paragen_core.data.readers.table import parse_split
+from paragen_core.data.readers.table import parse_split, split_named
 from paragen_core.data.records import Dataset, Record
 from paragen_core.errors import UserError
 
 
 def caption_files(folder: Path) -> list[Path]:
     """Files with COCO's own names, such as annotations/captions_train2017.json."""
-    return sorted([*folder.glob("captions_*.json*"), *folder.glob("annotations/captions_*.json*")])
+    named = sorted([*folder.glob("captions_*.json*"), *folder.glob("annotations/captions_*.json*")])
+    return [path for path in named if "images.file_name" in first_keys(path)]
 
 
 def _image_root(path: Path) -> Path:
@@ -23,13 +24,18 @@ def _image_root(path: Path) -> Path:
 
 def read_coco(paths: Sequence[Path]) -> Dataset:
     """Several files take their splits from their names. One file alone is split by paragen."""
-    splits = [re.search("train|val|test", path.name) if len(paths) > 1 else None for path in paths]
-    records = (
-        replace(record, split=parse_split(split and split[0], str(path)))
-        for path, split in zip(paths, splits, strict=True)
-        for record in _captions(path)
-    )
-    return Dataset("COCO captions", records, paths, official_splits=len(paths) > 1)
+    if len(paths) == 1:
+        return Dataset("COCO captions", _captions(paths[0]), paths)
+    official = all(re.match(r"captions_(train|val)20\d\d\.", path.name) for path in paths)
+
+    def records() -> Iterator[Record]:
+        for path in paths:
+            split = next(filter(None, map(split_named, re.findall("[a-z]+", path.name.lower()))), None)
+            # People's own files often number their images from 1 each.
+            prefix = "" if official else f"{path.name.partition('.')[0]}/"
+            yield from (replace(r, image_id=prefix + r.image_id, split=split) for r in _captions(path))
+
+    return Dataset("COCO captions", records(), paths, official_splits=official)
 
 
 def _captions(path: Path) -> Iterator[Record]:
@@ -51,7 +57,8 @@ def captions_by_other_ids(paths: Sequence[Path], other_ids: Mapping[str, Sequenc
 
 
 def read_karpathy(path: Path) -> Dataset:
-    return Dataset("Karpathy JSON", _karpathy_records(path), [path], official_splits=True)
+    official = path.name.startswith(("dataset_coco.", "dataset_flickr8k.", "dataset_flickr30k."))
+    return Dataset("Karpathy JSON", _karpathy_records(path), [path], official_splits=official)
 
 
 def _karpathy_records(path: Path) -> Iterator[Record]:

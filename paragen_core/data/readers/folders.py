@@ -13,7 +13,8 @@ from paragen_core.data.records import Dataset, Record, Split
 
 def _split_of(path: Path, folder: Path) -> Split | None:
     """From a folder on the way that is named train, validation or test."""
-    return next(filter(None, map(split_named, path.relative_to(folder).parts[:-1])), None)
+    parts = path.relative_to(folder).parts[:-1] if path.is_relative_to(folder) else ()
+    return next(filter(None, map(split_named, parts)), None)
 
 
 def metadata_files(folder: Path) -> list[Path]:

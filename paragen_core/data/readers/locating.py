@@ -27,6 +27,7 @@ class ImageFinder:
     def __init__(self, folder: Path) -> None:
         self.folder = folder
         self._found: dict[str, Path] = {}
+        self._claimed: dict[Path, str] = {}
 
     def find(self, reference: str) -> Path:
         """The image's path. For a missing image, where it was expected."""
@@ -50,6 +51,10 @@ class ImageFinder:
         ]
         if len(matches) > 1:
             raise UserError(f"{reference} could be any of {some_of(matches)}. Write its folder too.")
+        if matches and from_another_machine and self._claimed.setdefault(matches[0], reference) != reference:
+            raise UserError(
+                f"{matches[0]} could be {self._claimed[matches[0]]} or {reference}. Use relative paths."
+            )
         return matches[0] if matches else written
 
     @cached_property
@@ -71,6 +76,8 @@ def image_files(folder: Path) -> list[Path]:
     found = []
     for parent, folders, names in os.walk(folder, followlinks=True):
         folders[:] = [name for name in folders if not name.startswith((".", "__MACOSX"))]
+        if "paragen.yaml" in names:  # a project's copy of its own source is no further data
+            folders[:] = [name for name in folders if name not in ("data", "outputs")]
         found += [Path(parent, n) for n in names if n.lower().endswith(IMAGE_SUFFIXES) and n[0] != "."]
     return sorted(found)
 

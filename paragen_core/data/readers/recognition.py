@@ -46,6 +46,8 @@ def _read_folder(folder: Path) -> Dataset:
 
 def _read_file(path: Path) -> Dataset:
     suffix = content_suffix(path)
+    if path in folders.metadata_files(path.parent):
+        return folders.read_image_folder(path.parent, [path])
     if suffix in _JSON_SUFFIXES:
         return _read_json(path)
     if suffix not in (*_DATA_SUFFIXES, ".txt"):
@@ -59,11 +61,11 @@ def _read_file(path: Path) -> Dataset:
 
 def _read_json(path: Path) -> Dataset:
     if amazon.is_meta_file(path):
-        raise UserError(
-            f"{path} describes Amazon's products. Give the reviews file, and leave this beside it."
-        )
+        raise UserError(f"{path} describes Amazon's products. Give the reviews file, with this beside it.")
     keys = first_keys(path)
-    if {"item.image_id", "item.paragraph"} <= keys:
+    if {"item.image_id", "item.paragraph"} <= keys and not table.is_header(
+        [k.removeprefix("item.") for k in keys]
+    ):
         return stanford.read_stanford(path)
     if "item.regions" in keys:
         return visual_genome.read_regions(path)

@@ -98,17 +98,19 @@ def delimited_rows(path: Path, is_header: Callable[[Sequence[str]], bool]) -> It
         skipinitialspace=True,
         quoting=csv.QUOTE_MINIMAL if quoted else csv.QUOTE_NONE,
     )
-    place = f"{path}, line {skipped + 1}"
+    place, usual_surplus = f"{path}, line {skipped + 1}", None
     try:
         for cells in reader:
             if any(cell.strip() for cell in cells) and cells != header:
-                if any(
-                    c.strip()
-                    for i, c in enumerate(cells)
-                    if i >= len(header) or (i and not header[i].strip())
-                ):
+                # Some programs end every row with a delimiter. One row alone that does has split a text.
+                surplus = max(0, len(cells) - len(header))
+                usual_surplus = surplus if usual_surplus is None else usual_surplus
+                unnamed = [
+                    cell for i, cell in enumerate(cells) if i >= len(header) or (i and not header[i].strip())
+                ]
+                if surplus != usual_surplus or "".join(unnamed).strip():
                     raise UserError(
-                        f"{place} has more cells than the header has names. "
+                        f"{place} has more cells than the header has names, or a row before it has. "
                         f"Put quotes around a text that holds {delimiter!r}."
                     )
                 yield place, dict(zip(header, cells + [""] * len(header), strict=False))

@@ -33,11 +33,11 @@ _COLUMN_NAMES: dict[str, tuple[str, ...]] = {
         "photo",
     ),
     "text": ("text", "paragraph", "caption", "description", "review", "reviewtext"),
-    "split": ("split",),
+    "split": ("split", "set", "subset", "partition"),
     "stars": ("stars", "rating", "starrating"),
-    "train": ("train",),
-    "val": ("val",),
-    "test": ("test",),
+    "train": ("train", "training", "istrain"),
+    "val": ("val", "valid", "validation", "isval", "isvalid"),
+    "test": ("test", "testing", "istest"),
 }
 _SPLIT_NAMES: dict[str, Split] = {
     **dict.fromkeys(("train", "training", "restval"), "train"),
@@ -50,7 +50,7 @@ def _plain(name: str) -> str:
     return re.sub(r"[\W_]", "", name.lower())
 
 
-def _is_header(names: Sequence[str]) -> bool:
+def is_header(names: Sequence[str]) -> bool:
     return all(any(_plain(name) in _COLUMN_NAMES[role] for name in names) for role in ("image", "text"))
 
 
@@ -73,7 +73,7 @@ def read_table(path: Path) -> Dataset:
     if suffix == ".parquet":
         rows = parquet_rows(path)
     elif suffix in (".csv", ".tsv", ".txt"):
-        rows = delimited_rows(path, lambda names: _is_header(names) and bool(_columns(path, tuple(names))))
+        rows = delimited_rows(path, lambda names: is_header(names) and bool(_columns(path, tuple(names))))
     else:
         rows = json_lines(path)
     return Dataset("table", table_records(path, rows), [path])
@@ -119,13 +119,15 @@ def parse_split(value: object, place: str) -> Split | None:
 def _split(cells: Mapping[str, Any], place: str) -> Split | None:
     if named := parse_split(cells.get("split"), place):
         return named
-    flags = {split: _written(cells.get(split)) for split in SPLITS}
+    flags = {split: _written(cells[split]) for split in SPLITS if split in cells}
     marked = [split for split, flag in flags.items() if flag not in ("", "false", "0", "no")]
-    if len(marked) > 1 or any(flags[split] not in ("true", "1", "yes") for split in marked):
-        raise UserError(
-            f"{place}: of the columns train, val and test, one must be true and the others false."
-        )
-    return marked[0] if marked else None
+    if len(marked) == 1 and flags[marked[0]] in ("true", "1", "yes"):
+        return marked[0]
+    if not any(flags.values()):
+        return None
+    if not marked and "train" not in flags:  # such as a lone is_valid column
+        return "train"
+    raise UserError(f"{place}: of the columns for {', '.join(flags)}, exactly one must be true.")
 
 
 def parse_stars(value: object, place: str) -> int | None:

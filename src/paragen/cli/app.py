@@ -30,6 +30,7 @@ class _CurrentStderr(logging.Handler):
 
 def main() -> None:
     stop_outside_contacts()
+    sys.stdout.reconfigure(encoding="utf-8", errors="surrogateescape")  # type: ignore[union-attr]
     log = logging.getLogger("paragen")
     log.addHandler(_CurrentStderr())
     log.setLevel(logging.INFO)

@@ -70,7 +70,7 @@ def show_run(project: Project, stages: Mapping[str, str], run_id: str, results: 
     url = address(project, "mlflow")
     print(
         f"\nMLflow run {run_id}. "
-        + (f"The dashboard is at {url}" if url else "Open the dashboard with: paragen up")
+        + (f"It is in MLflow at {url}" if url else "Open the dashboard with: paragen up")
     )
 
 
