@@ -1,11 +1,12 @@
 """One flow for each DVC stage. Each imports its own work, since DVC gives each a new process."""
 
+import os
 from typing import Any
 
 from prefect import Flow, flow
 
 from paragen.tasks.checks import check_against_data
-from paragen.tasks.flow_runs import run_tracked
+from paragen.tasks.flow_runs import LABEL_VARIABLE, run_tracked
 from paragen.tasks.following import following, work_folder
 from paragen.tasks.project import Project
 from paragen.tasks.versioning import has_journal
@@ -95,4 +96,4 @@ def run_stage(project: Project, stage: str) -> None:
         parameters["shape"] = params.train.model.word_model
     if stage != "prepare":
         check_against_data(project, params)
-    run_tracked(project, _FLOWS[stage], stage, **parameters)
+    run_tracked(project, _FLOWS[stage], os.environ.get(LABEL_VARIABLE, project.name), **parameters)

@@ -15,7 +15,7 @@ from optuna import TrialPruned
 from optuna.trial import TrialState
 from prefect import flow
 
-from paragen.tasks.flow_runs import as_parent, close_dead_flow_runs
+from paragen.tasks.flow_runs import LABEL_VARIABLE, as_parent, close_dead_flow_runs
 from paragen.tasks.project import Project
 from paragen.tasks.search import Search, Trial
 from paragen.tasks.sweep_summary import SweepRun, summarise
@@ -151,7 +151,7 @@ class _Runner:
         prunable: Trial | None = None,
     ) -> Outcome:
         name = f"{self._name}-{label}" + (f"-seed{changes['train.seed']}" if self._seeds[0] else "")
-        variables = self._variables | self._lanes[lane]
+        variables = self._variables | self._lanes[lane] | {LABEL_VARIABLE: f"trial {label}"}
         document = with_changes(self._base, changes)
         outcome = run_experiment(
             workspace, document, name, variables, self._folder / f"{name}.log", partial(self._watch, prunable)

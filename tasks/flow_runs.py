@@ -23,6 +23,7 @@ from paragen_core.errors import UserError
 from paragen_core.progress import log
 
 R = TypeVar("R")
+LABEL_VARIABLE = "PARAGEN_FLOW_RUN_NAME"
 _PARENT = "PARAGEN_PARENT_FLOW_RUN"
 
 

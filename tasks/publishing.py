@@ -55,7 +55,7 @@ def _publish(tracker: Tracker, outputs: Outputs) -> str:
     tags = {
         RESULT_ID: evaluation.id,
         TRAINING_ID: training.id,
-        "mlflow.runName": f"{name} S={generation.recipe.params['max_sentences']} {evaluation.id[:4]}",
+        "mlflow.runName": f"S={generation.recipe.params['max_sentences']} {name} {evaluation.id[:4]}",
         **{name: training.summary[name] for name in ("device", "workers", "threads")},
         **{f"{split}_version": digest for split, digest in evaluation.summary["split_versions"].items()},
         **{f"code_version.{recipe.stage}": recipe.code for recipe in later},

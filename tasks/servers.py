@@ -53,6 +53,7 @@ def _mlflow(project: Project, host: str, port: int) -> _Launch:
         "MLFLOW_AUTH_CONFIG_PATH": str(config),
         "MLFLOW_AUTH_ADMIN_PASSWORD": project.password,
         "MLFLOW_FLASK_SERVER_SECRET_KEY": value_digest(["session", project.password]),
+        "MLFLOW_ENABLE_AI_GATEWAY": "false",
         "MLFLOW_SERVER_ENABLE_JOB_EXECUTION": "false",
     }
     return _Launch(url, "/health", command, env)

@@ -30,6 +30,8 @@ from paragen_core.training.status import Epoch
 
 TRAINING_KEY, TRAINING_ID, RESULT_ID = "paragen.training_key", "paragen.training_id", "paragen.result_id"
 PUBLISHED = "paragen.published"
+# Without it, the dashboard opens on its pages for language-model traces.
+_TRAINING_EXPERIMENT = {"mlflow.experimentKind": "custom_model_development"}
 PARENT_VARIABLE = "PARAGEN_PARENT_MLFLOW_RUN"
 
 
@@ -71,7 +73,7 @@ class Tracker:
         name, location = self.project.name, self._artifacts.as_uri() if self._artifacts else None
         found = self.client.get_experiment_by_name(name)
         if not found:
-            return str(self.client.create_experiment(name, location))
+            return str(self.client.create_experiment(name, location, _TRAINING_EXPERIMENT))
         if found.lifecycle_stage == "deleted":
             raise UserError(f"The MLflow experiment {name} is deleted. Restore it, or rename the project.")
         stored = urlsplit(found.artifact_location)
@@ -165,7 +167,8 @@ def _now() -> int:
 
 
 def training_name(config: TrainConfig) -> str:
+    """What sweeps vary comes first, because the dashboard cuts long names."""
     coupling, objective = config.model.coupling, config.objective
-    weights = f" ab={coupling.alpha:g}:{coupling.beta:g}" if coupling else ""
+    weights = f"ab={coupling.alpha:g}:{coupling.beta:g} " if coupling else ""
     lambdas = f"{objective.lambda_sentence:g}:{objective.lambda_word:g}"
-    return f"{model_name(config)} H={config.model.hidden_size}{weights} lambdas={lambdas}"
+    return f"{weights}lambdas={lambdas} {model_name(config)} H={config.model.hidden_size}"

@@ -20,7 +20,7 @@ def up() -> None:
     log.info("Starting the servers")
     experiment = Tracker(project).experiment
     servers.start_servers(project)
-    pages = {"mlflow": f"/#/experiments/{experiment}/runs", "prefect": "/runs"}
+    pages = {"mlflow": f"/#/experiments/{experiment}/runs?workflowType=machine_learning", "prefect": ""}
     configured = {name for name, variable in servers.ADDRESS_VARIABLES.items() if os.environ.get(variable)}
     for name, title in _TITLES.items():
         suffix = f" (from {servers.ADDRESS_VARIABLES[name]})" if name in configured else pages[name]
