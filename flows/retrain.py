@@ -10,7 +10,7 @@ from prefect import State, flow
 from prefect.states import Cancelled
 
 from paragen.tasks.data_import import import_data, recorded_source
-from paragen.tasks.flow_runs import as_parent, tracking_this_run
+from paragen.tasks.flow_runs import as_parent, tracking_if_scheduled
 from paragen.tasks.model_references import downloaded_model
 from paragen.tasks.programs import output_of
 from paragen.tasks.project import BusyError, Project
@@ -42,13 +42,13 @@ class Round:
 def retrain_flow(folder: str) -> dict[str, Any] | State[Any]:
     project = Project(Path(folder), Path(folder))
     try:
-        with project.exclusively("retraining"), tracking_this_run(project):
+        with tracking_if_scheduled(project), project.exclusively("retraining"):
             workspace = open_workspace(project, "retrain")
             outcome = _round(project, workspace)
             close_workspace(workspace)
+            log.info(f"Version {outcome.version}, {outcome.decision}: {outcome.reason}.")
     except BusyError as error:
         return Cancelled(message=str(error))
-    log.info(f"Version {outcome.version}, {outcome.decision}: {outcome.reason}.")
     return asdict(outcome)
 
 

@@ -1,6 +1,7 @@
 """Progress on standard error, which leaves standard output to results."""
 
 import logging
+import sys
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from typing import TypeVar
@@ -10,6 +11,18 @@ from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, T
 
 T = TypeVar("T")
 log = logging.getLogger("paragen")
+
+
+class _CurrentStderr(logging.Handler):
+    """A progress bar replaces sys.stderr while it is drawn, to keep messages above itself."""
+
+    def emit(self, record: logging.LogRecord) -> None:
+        print(record.getMessage(), file=sys.stderr, flush=True)
+
+
+def log_to_stderr() -> None:
+    log.handlers, log.propagate = [_CurrentStderr()], False
+    log.setLevel(logging.INFO)
 
 
 @contextmanager

@@ -1,6 +1,5 @@
 """Prefect flow runs that span processes: DVC starts each stage in its own."""
 
-import logging
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -14,13 +13,13 @@ from prefect.events.worker import EventsWorker
 from prefect.exceptions import ObjectNotFound
 from prefect.flow_engine import run_flow
 from prefect.logging.handlers import APILogHandler, APILogWorker
-from prefect.runtime import flow_run
+from prefect.runtime import deployment, flow_run
 from prefect.states import Crashed, Pending
 
 from paragen.tasks.liveness import alive, dead_runs
 from paragen.tasks.project import Project
 from paragen_core.errors import UserError
-from paragen_core.progress import log
+from paragen_core.progress import log, log_to_stderr
 
 R = TypeVar("R")
 LABEL_VARIABLE = "PARAGEN_FLOW_RUN_NAME"
@@ -44,7 +43,7 @@ def run_tracked(project: Project, flow: Flow[..., R], name: str, **parameters: A
                 f"Prefect at {client.api_url} cannot be used ({error}). Check PREFECT_API_URL."
             ) from error
     try:
-        with tracking_this_run(project, str(run.id)):
+        with _tracking(project, str(run.id)):
             return cast(R, run_flow(flow, run, parameters))
     finally:
         close_dead_flow_runs(project)
@@ -62,21 +61,30 @@ def _parent_task(client: SyncPrefectClient, flow: Flow[..., Any]) -> UUID | None
 
 
 @contextmanager
-def tracking_this_run(project: Project, run_id: str | None = None) -> Iterator[None]:
-    """Shows paragen's log in Prefect, and lets a later command find the run if this process is killed.
-
-    Prefect's runner starts a scheduled flow without `run_tracked`, so that flow enters this itself.
-    """
-    if any(isinstance(handler, APILogHandler) for handler in log.handlers):
-        yield
-        return
+def _tracking(project: Project, run_id: str) -> Iterator[None]:
+    """Shows paragen's log in Prefect, and lets a later command find the run if this process is killed."""
     log.addHandler(handler := APILogHandler())
-    log.setLevel(logging.INFO)
     try:
-        with alive(project, "prefect", run_id or str(flow_run.id)):
+        with alive(project, "prefect", run_id):
             yield
     finally:
         log.removeHandler(handler)
+
+
+@contextmanager
+def tracking_if_scheduled(project: Project) -> Iterator[None]:
+    """Prefect's runner starts a scheduled flow without the command line and `run_tracked`."""
+    if not deployment.id:
+        yield
+        return
+    log_to_stderr()
+    close_dead_flow_runs(project)
+    with _tracking(project, str(flow_run.id)):
+        try:
+            yield
+        except Exception as error:
+            log.info(f"error: {error}")
+            raise
 
 
 def close_dead_flow_runs(project: Project) -> None:

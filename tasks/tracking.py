@@ -60,6 +60,7 @@ class Tracker:
         logging.getLogger("mlflow").setLevel(logging.ERROR)
         # By default MLflow retries for minutes, in which training's progress would not be shown.
         os.environ.setdefault("MLFLOW_HTTP_REQUEST_MAX_RETRIES", "2")
+        os.environ.setdefault("MLFLOW_ENABLE_ARTIFACTS_PROGRESS_BAR", "false")
         # A server stores artifacts itself. A bare database would put them in the current folder.
         self._artifacts = (
             None if configured and "sql" not in urlsplit(self.uri).scheme else project.state / "artifacts"

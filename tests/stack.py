@@ -105,7 +105,8 @@ class UserProject:
         found = []
         for process in psutil.process_iter():
             with suppress(psutil.Error):
-                if process.cwd().startswith((str(self.root), "/tmp/ray-")) and process.pid != os.getpid():
+                # Ray's workers change folder and overwrite their environment, but end with its daemons.
+                if process.cwd().startswith(str(self.root)):
                     found.append(process.cmdline())
         return found
 

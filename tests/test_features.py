@@ -168,3 +168,11 @@ def test_densecap_rows_follow_their_list_of_images(tmp_path):
 def test_unusable_features_are_named(arrays, message, tmp_path):
     with pytest.raises(UserError, match=message):
         imported(write_tsv(tmp_path / "f.tsv", arrays), tmp_path)
+
+
+def test_a_backbone_that_cannot_be_used_is_named(tiny_backbone, tmp_path):
+    with pytest.raises(UserError, match=r"extract\.layer=-9"):
+        features(BackboneConfig(backbone=str(tiny_backbone), layer=-9))
+    (tmp_path / "pytorch_model.bin").touch()
+    with pytest.raises(UserError, match=r"has no model\.safetensors"):
+        features(BackboneConfig(backbone=str(tmp_path)))

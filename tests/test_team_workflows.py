@@ -18,6 +18,7 @@ from safetensors.torch import load_file
 from samples import write_table
 from stack import QUICK, UserProject, free_port, ran, wait_for
 
+from paragen.tasks.programs import git_identity
 from paragen.tasks.tether import end_processes
 from paragen_core.config.params import read_document, write_document
 
@@ -179,6 +180,18 @@ def test_two_ray_workers_give_the_weights_of_one_and_too_many_are_refused(tmp_pa
     torch.testing.assert_close(
         load_file(project.root / "outputs/train/weights.safetensors"), two, rtol=1e-3, atol=1e-3
     )
+
+
+def test_plain_dvc_runs_compares_and_plots_experiments(tmp_path, tiny_backbone):
+    project = UserProject(tmp_path, tiny_backbone, *QUICK, PARAGEN_WORKERS="0")
+    project.dvc("repro")
+    project.call("git", "add", "dvc.lock")
+    project.call("git", *git_identity(project.root), "commit", "-m", "Train")
+    project.dvc("exp", "run", "--temp", "-n", "short", "-S", "generate.max_sentences=1")
+    assert "val.sentences" in project.dvc("metrics", "diff", "HEAD", "short")
+    assert len(json.loads(project.dvc("plots", "show", "--json"))["data"]) == 3
+    assert sorted(run.data.params["generate.max_sentences"] for run in project.mlflow_runs()) == ["1", "6"]
+    assert project.processes() == []
 
 
 @pytest.mark.parametrize("source", ["wheel", "git"])

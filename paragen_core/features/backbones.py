@@ -28,9 +28,16 @@ class TimmBackbone(Backbone):
         import timm
 
         super().__init__()
-        self.network: Any = timm.create_model(
-            f"local-dir:{folder}", pretrained=True, features_only=True, out_indices=[config.layer]
-        )
+        try:
+            self.network: Any = timm.create_model(
+                f"local-dir:{folder}", pretrained=True, features_only=True, out_indices=[config.layer]
+            ).eval()
+            self.network(torch.zeros(1, 3, config.image_size, config.image_size))[0]
+        except (AssertionError, IndexError, RuntimeError) as error:
+            raise UserError(
+                f"{config.backbone} gives no feature map with extract.layer={config.layer} and "
+                f"extract.image_size={config.image_size} ({error}). Change one of them."
+            ) from error
         settings = read_json(folder / "config.json")["pretrained_cfg"]
         self.mean, self.std = settings["mean"], settings["std"]
 

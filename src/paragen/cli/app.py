@@ -1,6 +1,5 @@
 """The `paragen` command."""
 
-import logging
 import sys
 
 import typer
@@ -8,6 +7,7 @@ import typer
 from paragen.cli import data, experiments, models, pipeline, servers
 from paragen.tasks.privacy import stop_outside_contacts
 from paragen_core.errors import StageError, UserError
+from paragen_core.progress import log_to_stderr
 
 app = typer.Typer(
     help="Train, compare and retrain models that write a paragraph about an image.",
@@ -21,20 +21,10 @@ for commands in (pipeline, experiments, models, servers):
 app.add_typer(data.app, name="data")
 
 
-class _CurrentStderr(logging.Handler):
-    """A progress bar replaces sys.stderr while it is drawn, to keep messages above itself."""
-
-    def emit(self, record: logging.LogRecord) -> None:
-        print(record.getMessage(), file=sys.stderr, flush=True)
-
-
 def main() -> None:
     stop_outside_contacts()
     sys.stdout.reconfigure(encoding="utf-8", errors="surrogateescape")  # type: ignore[union-attr]
-    log = logging.getLogger("paragen")
-    log.addHandler(_CurrentStderr())
-    log.setLevel(logging.INFO)
-    log.propagate = False
+    log_to_stderr()
     try:
         app()
     except (UserError, StageError) as error:
