@@ -85,6 +85,19 @@ def test_a_failed_trial_is_recorded_and_the_rest_go_on(tmp_path, tiny_backbone):
     assert good["score"] == pytest.approx(sum(run["metrics"]["val"]["cider"] for run in good["runs"]) / 2)
 
 
+def test_a_hopeless_training_is_stopped(tmp_path, tiny_backbone):
+    longer = "prepare.test_share=0", "train.epochs=15"
+    project = UserProject(
+        tmp_path, tiny_backbone, *QUICK, *longer, PARAGEN_WORKERS="0", PARAGEN_PARALLEL_TRIALS="1"
+    )
+    sweep = "method: grid\npruning: {after_epochs: 3, after_trials: 1}\n"
+    (project.root / "s.yaml").write_text(
+        f"{sweep}parameters:\n  train.optimizer.learning_rate: [0.02, 1.0e-9]\n"
+    )
+    assert [trial["state"] for trial in project.json("sweep", "s.yaml")["trials"]] == ["complete", "pruned"]
+    assert sorted(run.info.status for run in project.mlflow_runs()) == ["FINISHED", "FINISHED", "KILLED"]
+
+
 def test_retraining_promotes_a_better_model_and_refuses_a_worse_one(tmp_path):
     features = (
         "extract.image_size=128",
