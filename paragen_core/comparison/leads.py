@@ -59,7 +59,7 @@ def verdict(winner: Scored, others: Sequence[Scored], names: Sequence[str]) -> l
         closest = min((lead(winner, other, length_free(names)) for other in others), key=lambda one: one.size)
         outcome = "vanishes" if closest.size <= 0 else f"remains, and is {_standing(closest)}"
         findings.append(
-            f"Without CIDEr's length penalty the lead {outcome}: {closest} against the best other."
+            f"Without CIDEr's length penalty the lead {outcome}: {closest} over the best of the rest."
         )
     return findings
 

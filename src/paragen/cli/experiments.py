@@ -115,10 +115,11 @@ def report(
         raise UserError(f"--out {out}: end the name with .html or .csv.")
     tracker = Tracker(Project.find())
     records = load_records(tracker, runs_to_report(tracker, runs or []))
-    text = csv_report(records) if out.suffix == ".csv" else html_report(tracker.project.name, records)
+    title = runs[0] if runs and len(runs) == 1 else tracker.project.name
+    text = csv_report(records) if out.suffix == ".csv" else html_report(title, records)
     with replacing(out) as draft:
         draft.write_text(text, encoding="utf-8", newline="")
-    print(f"Compared {len(records)} runs in {out}")
+    print(f"Wrote {out}")
 
 
 @app.command()
