@@ -28,6 +28,7 @@ def first_params(preset: str | None, has_data: bool, assignments: Sequence[str] 
     apply_preset(document, preset or ("coherent" if has_data else "coherent-small"))
     if has_data:
         document["prepare"]["source"] = {"kind": "files", "path": "data"}
+    write_out_in_full(document)
     apply_assignments(document, assignments)
     return write_out_in_full(document).model_dump()
 

@@ -108,3 +108,10 @@ def test_a_stage_knows_the_code_that_it_uses(file, first_stage):
 def test_a_servers_password_is_never_shown(tmp_path, monkeypatch):
     monkeypatch.setenv("MLFLOW_TRACKING_URI", "postgresql://me:p@ss@db/mlflow")
     assert address(Project(tmp_path, tmp_path), "mlflow") == "postgresql://db/mlflow"
+
+
+def test_init_can_set_the_number_of_scenes():
+    assert first_params(None, False, ["prepare.source.count=9"])["prepare"]["source"] == {
+        "kind": "scenes",
+        "count": 9,
+    }
