@@ -20,6 +20,7 @@ extract:
     sides:
       - 1
       - 2
+  precision: float32
   precomputed: null
 pretrain:
   seed: 0
@@ -43,15 +44,21 @@ train:
     halve_every: 8
     weight_decay: 0.1
     clip_norm: 10.0
+  texts: paragraph
   max_sentences: 6
   max_words: 30
   model:
     cell: gru
     hidden_size: 192
     word_layers: 1
+    flat: false
+    whole_image: false
     pooled_size: 512
     region_positions: true
     topic_every_word: true
+    region_attention: false
+    stars: false
+    latent: false
     dropout: 0.0
     coupling:
       alpha: 1.0
@@ -61,20 +68,43 @@ train:
   objective:
     lambda_sentence: 5.0
     lambda_word: 1.0
+    lambda_kl: 1.0
+    kl_warm_up: 3
+    free_nats: 5.0
+  fine_tuning:
+    epochs: 0
+    learning_rate: 0.0001
+    samples: 4
+    reward:
+      cider: 1.0
+      cider_no_length: 0.0
+      bleu_4: 0.0
+      critics: 0.0
+    likelihood: 0.1
+    critic_rate: 0.002
+    critic_captions: false
   selection:
+    method: paragraph
     max_sentences: 6
     max_words: 30
     stop_threshold: 0.5
     trigram_penalty: 0.0
+    target_words: null
+    temperature: 0.0
+    seed: 0
     scores:
       - meteor
       - cider
     every: 4
 generate:
+  method: paragraph
   max_sentences: 6
   max_words: 30
   stop_threshold: 0.5
   trigram_penalty: 0.0
+  target_words: null
+  temperature: 0.0
+  seed: 0
   splits:
     - val
 evaluate:

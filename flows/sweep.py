@@ -43,7 +43,7 @@ def sweep_flow(title: str, sweep: Sweep) -> dict[str, Any]:
     run_stages(first, as_parent(), ["extract" if shared_features else "prepare"])
     # Other data, code or parameters make it another sweep. A larger `trials` continues this one.
     identity = [
-        sweep.model_dump(exclude={"trials"}),
+        sweep.model_dump(exclude={"trials", "test"}),
         validate(base).model_dump(exclude={"retrain"}),
         code_digests(project),
         first.outputs.manifest("prepare").id,
@@ -53,7 +53,12 @@ def sweep_flow(title: str, sweep: Sweep) -> dict[str, Any]:
         runner = _Runner(project, sweep, base, name, parent)
         runner.run_all(first)
         summary = summarise(parent, runner.search.trials(), validate(base).train.selection.scores)
-        if summary["best"] and first.outputs.manifest("prepare").summary["images"]["test"] > 1:
+        has_test = first.outputs.manifest("prepare").summary["images"]["test"] > 1
+        if has_test and sweep.test == "all":
+            log.info("Scoring every trial on test")
+            for trial in filter(lambda trial: trial["runs"], summary["trials"]):
+                trial["test_runs"] = [outcome.run_id for outcome in runner.run_on_test(first, trial)]
+        if has_test and sweep.test != "none" and summary["best"]:
             log.info("Scoring the winner on test")
             summary["best"] = parent.with_test_scores(
                 summary["best"], runner.run_on_test(first, summary["best"])
@@ -67,6 +72,7 @@ class _Runner:
     def __init__(self, project: Project, sweep: Sweep, base: Document, name: str, parent: SweepRun) -> None:
         self._project, self._base, self._name, self._parent = project, base, name, parent
         self._seeds = [{"train.seed": seed} for seed in sweep.seeds] if sweep.seeds else [{}]
+        self._fixed = {key for key, values in sweep.choices.items() if len(values) == 1} - {"preset"}
         self._folder = project.state / "sweeps" / name
         self._folder.mkdir(parents=True, exist_ok=True)
         self.search = Search(sweep, base, self._folder / "study.db")
@@ -137,9 +143,8 @@ class _Runner:
         self, trial: Trial, state: TrialState, result: str, score: float | None = None, **notes: Any
     ) -> TrialState:
         self.search.finish(trial, state, score, **notes)
-        log.info(
-            f"  trial {trial.number} ({', '.join(f'{k}={v}' for k, v in trial.changes.items())}): {result}"
-        )
+        varied = ", ".join(f"{k}={v}" for k, v in trial.changes.items() if k not in self._fixed)
+        log.info(f"  trial {trial.number} ({varied}): {result}")
         return state
 
     def _run(

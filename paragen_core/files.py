@@ -58,7 +58,8 @@ def value_digest(value: Any) -> str:
 
 
 def check_format(path: Path, found: object, supported: int) -> None:
-    if found != supported:
+    """Every format up to `supported` is read."""
+    if found not in range(1, supported + 1):
         raise UserError(
-            f"{path} has format {found}, and this paragen reads format {supported}. Upgrade paragen."
+            f"{path} has format {found}, and this paragen reads up to format {supported}. Upgrade paragen."
         )

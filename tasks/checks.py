@@ -2,6 +2,7 @@
 
 from paragen.tasks.project import Project
 from paragen_core.config.params import Params
+from paragen_core.data.prepared import Prepared
 from paragen_core.errors import UserError
 from paragen_core.evaluation.java import java_command
 
@@ -34,4 +35,23 @@ def check_against_data(project: Project, params: Params) -> None:
         raise UserError(
             f"pretrain.texts asks for {' or '.join(params.pretrain.texts)} texts, and the data has none. "
             "Train without transfer: -S 'pretrain.texts=[]'"
+        )
+    train = params.train
+    captions = (
+        train.fine_tuning.epochs and train.fine_tuning.reward.critics and train.fine_tuning.critic_captions
+    )
+    if captions and "caption" not in summary["training_texts"]:
+        raise UserError(
+            "train.fine_tuning.critic_captions needs one-sentence captions, and the data has none. "
+            "Add them, or choose the preset rtt-gan."
+        )
+    texts = [
+        text for text in Prepared(project.outputs["prepare"]).texts("train", [train.texts]) if text.digest
+    ]
+    if not texts:
+        raise UserError(f"train.texts asks for {train.texts}s of training images, and the data has none.")
+    if train.model.stars and (unrated := sum(text.stars is None for text in texts)):
+        raise UserError(
+            f"train.model.stars needs a rating for every text, and {unrated:,} of {len(texts):,} have none. "
+            "Add a `stars` column, or set train.model.stars=false."
         )

@@ -17,6 +17,8 @@ from paragen_core.training.status import Epoch, Status
 _SHOWN = {
     "train_loss": "loss",
     "val_loss": "validation loss",
+    "val_loss_kl": "KL",
+    "train_loss_reward": "reward",
     "val_meteor": "METEOR",
     "val_cider": "CIDEr",
     "val_cider_no_length": "length-free",
@@ -25,7 +27,11 @@ _SHOWN = {
 
 
 def _line(epoch: Epoch) -> str:
-    figures = ", ".join(f"{label} {epoch[name]:.1f}" for name, label in _SHOWN.items() if name in epoch)
+    figures = ", ".join(
+        f"{label} {epoch[name]:.{3 if label == 'reward' else 1}f}"
+        for name, label in _SHOWN.items()
+        if name in epoch
+    )
     return f"  epoch {epoch['epoch']:>2}: {figures}"
 
 

@@ -9,7 +9,7 @@ from typing import Any
 import mlflow
 from mlflow.entities import Run
 from mlflow.models import ModelSignature
-from mlflow.types import ColSpec, Schema
+from mlflow.types import ColSpec, Schema, TensorSpec
 
 import paragen_core
 from paragen.tasks.model_references import MODEL_ARTIFACT
@@ -30,7 +30,8 @@ from paragen_core.files import read_json
 from paragen_core.stages.outputs import Manifest, Outputs
 
 _SERVING_PACKAGES = (
-    "huggingface-hub numpy pandas pillow pydantic rich safetensors timm torch torchvision transformers"
+    "huggingface-hub numpy pandas pillow pyarrow pydantic rich safetensors textblob timm torch torchvision "
+    "transformers"
 )
 
 
@@ -107,6 +108,9 @@ def _log_samples(tracker: Tracker, run_id: str, outputs: Outputs) -> None:
 
 def _log_model(tracker: Tracker, run_id: str, outputs: Outputs) -> None:
     """The model carries paragen's core, so serving it installs no package of that name from anywhere."""
+    inputs: list[ColSpec | TensorSpec] = [ColSpec("binary", "image")]
+    if outputs.manifest("train").recipe.params["model"].get("stars"):
+        inputs.append(ColSpec("long", "stars", required=False))
     # The warning asks for an example input, which would put one of the user's images into the model.
     with tempfile.TemporaryDirectory() as scratch, warnings.catch_warnings(action="ignore"):
         folder = Path(scratch, MODEL_ARTIFACT)
@@ -115,7 +119,7 @@ def _log_model(tracker: Tracker, run_id: str, outputs: Outputs) -> None:
             loader_module="paragen_core.generation.serving",
             data_path=str(outputs.model),
             code_paths=[str(Path(paragen_core.__file__).resolve().parent)],
-            signature=ModelSignature(Schema([ColSpec("binary", "image")]), Schema([ColSpec("string")])),
+            signature=ModelSignature(Schema(inputs), Schema([ColSpec("string")])),
             pip_requirements=[
                 f"{name}=={version(name).partition('+')[0]}" for name in _SERVING_PACKAGES.split()
             ],

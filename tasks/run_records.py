@@ -65,7 +65,7 @@ def load_records(tracker: Tracker, runs: Sequence[Run]) -> list[RunRecord]:
     return [load_record(tracker, run) for run in tracked(runs, len(runs), "reading runs")]
 
 
-def load_record(tracker: Tracker, run: Run) -> RunRecord:
+def load_record(tracker: Tracker, run: Run, split: str = "val") -> RunRecord:
     run_id = run.info.run_id
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(tracker.client.download_artifacts(run_id, "evaluate", scratch))
@@ -86,7 +86,7 @@ def load_record(tracker: Tracker, run: Run) -> RunRecord:
             selection=ast.literal_eval(run.data.params["train.selection.scores"]),
             val_version=run.data.tags["val_version"],
             results=results,
-            scored=Scored(results.scores["val"], pd.read_parquet(folder / "val_resamples.parquet")),
+            scored=Scored(results.scores[split], pd.read_parquet(folder / f"{split}_resamples.parquet")),
             history=read_json(Path(tracker.client.download_artifacts(run_id, "history.json", scratch))),
             samples=samples,
         )

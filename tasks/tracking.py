@@ -123,7 +123,7 @@ class Tracker:
 
     def log_history(self, run_id: str, history: Sequence[Epoch]) -> None:
         """Logs the epochs that the run lacks."""
-        logged = {metric.step for metric in self.client.get_metric_history(run_id, "epoch/train_loss")}
+        logged = {metric.step for metric in self.client.get_metric_history(run_id, "epoch/learning_rate")}
         metrics = [
             Metric(f"epoch/{name}", value, _now(), int(epoch["epoch"]))
             for epoch in history

@@ -4,6 +4,7 @@ import torch
 from torch.nn.functional import selu
 
 from paragen_core.data.vocabulary import END, PAD, START, UNK
+from paragen_core.models.inputs import Images
 
 
 def linear(layer, x):
@@ -38,19 +39,36 @@ class Rnn:
         return x
 
 
-def pooled(model, image):
-    pooling, projected = model.pooling, []
-    for features, box in zip(image.features.float(), image.boxes, strict=True):
+def regions(model, image):
+    pooling, found = model.pooling, []
+    pairs = list(zip(image.regions.features.float(), image.regions.boxes, strict=True))
+    if model.config.whole_image:
+        pairs = [max(pairs, key=lambda pair: (pair[1][2] - pair[1][0]) * (pair[1][3] - pair[1][1]))]
+    for features, box in pairs:
         region = (features - pooling.mean) / pooling.std
         if model.config.region_positions:
             region = torch.cat([region, linear(pooling.position[0], 16 * (box - 0.5)).relu()])
-        projected.append(linear(pooling.projection, region))
-    return torch.stack(projected).amax(dim=0)
+        found.append(region)
+    return found
+
+
+def pooled(model, image):
+    return torch.stack([linear(model.pooling.projection, r) for r in regions(model, image)]).amax(dim=0)
+
+
+def first_rnn(model, module, image):
+    rnn = Rnn(module)
+    if model.config.stars:
+        rnn.h = [model.stars.embedding.weight[image.stars - 1] for _ in rnn.h]
+    return rnn
 
 
 def topics_and_stops(model, image, count):
     net, vector = model.sentence_rnn, pooled(model, image)
-    rnn = Rnn(net.rnn)
+    rnn = first_rnn(model, net.rnn, image)
+    if model.config.latent:
+        z = Images.stack([image], torch.device("cpu")).normal(model.config.hidden_size)[0]
+        rnn.feed(linear(model.latent.decoder, z))
     states = [rnn.feed(vector) for _ in range(count)]
     topics = [linear(net.topic[2], linear(net.topic[0], h).relu()) for h in states]
     return topics, [torch.sigmoid(linear(net.stop, h))[0] for h in states]
@@ -70,43 +88,64 @@ def first_input(model, topics, index, previous_state):
     return gru(gate.weight_ih, gate.weight_hh, gate.bias_ih, gate.bias_hh, mixed, whole)
 
 
-class Sentence:
-    def __init__(self, model, topic):
-        self.net, self.rnn = model.word_rnn, Rnn(model.word_rnn.rnn)
+class Words:
+    def __init__(self, model, image, topic, rnn):
+        self.model, self.image, self.rnn = model, image, rnn
         self.extra = topic * model.config.topic_every_word
         self.rnn.feed(topic)
-        self.feed(START)
 
     def feed(self, word):
-        self.state = self.rnn.feed(self.net.embedding.weight[word] + self.extra)
+        self.state = self.rnn.feed(self.model.word_rnn.embedding.weight[word] + self.extra)
 
     def log_probabilities(self):
-        return linear(self.net.output, self.state).log_softmax(dim=0)
+        state, attention = self.state, self.model.attention
+        if attention:
+            values = torch.stack([linear(attention.value, r) for r in regions(self.model, self.image)])
+            shares = (values @ linear(attention.query, state) / len(state) ** 0.5).softmax(dim=0)
+            state = state + linear(attention.gate, state).sigmoid() * (shares @ values)
+        return linear(self.model.word_rnn.output, state).log_softmax(dim=0)
+
+
+def start(model, image, topics, index, before):
+    """The word RNN at the start of a sentence. A flat model's goes on from the sentence before."""
+    if not model.config.flat:
+        topic = first_input(model, topics, index, before and before.state)
+        words = Words(model, image, topic, Rnn(model.word_rnn.rnn))
+    elif index == 0:
+        topic = linear(model.topic_projection, pooled(model, image))
+        words = Words(model, image, topic, first_rnn(model, model.word_rnn.rnn, image))
+    else:
+        words = before
+    words.feed(START)
+    return words
 
 
 def losses(model, image, paragraph, max_sentences=None, max_words=None):
     kept = paragraph[:max_sentences]
-    topics, stops = topics_and_stops(model, image, len(kept))
-    stop_loss = -sum((p if i == len(paragraph) else 1 - p).log() for i, p in enumerate(stops, 1))
-    word_loss, state = 0, None
-    for index, words in enumerate(kept):
-        sentence = Sentence(model, first_input(model, topics, index, state))
+    topics, stops = ([], []) if model.config.flat else topics_and_stops(model, image, len(kept))
+    stop_loss = torch.zeros(()) - sum(
+        (p if i == len(paragraph) else 1 - p).log() for i, p in enumerate(stops, 1)
+    )
+    word_loss, sentence = 0, None
+    for index, words in enumerate(kept + [[]] * (model.config.flat and kept == paragraph)):
+        sentence = start(model, image, topics, index, sentence)
         for word in words[:max_words]:
             word_loss = word_loss - sentence.log_probabilities()[word]
             sentence.feed(word)
         if words[:max_words] == words:
             word_loss = word_loss - sentence.log_probabilities()[END]
-        state = sentence.state
     return stop_loss, word_loss
 
 
 @torch.no_grad()
 def decode(model, image, config):
-    topics, stops = topics_and_stops(model, image, config.max_sentences)
+    topics, stops = ([], []) if model.config.flat else topics_and_stops(model, image, config.max_sentences)
     count = next((i for i, p in enumerate(stops, 1) if p > config.stop_threshold), config.max_sentences)
-    paragraph, history, state = [], [END], None
+    paragraph, history, sentence = [], [END], None
     for index in range(count):
-        sentence, words = Sentence(model, first_input(model, topics[:count], index, state)), []
+        sentence, words = start(model, image, topics[:count], index, sentence), []
+        if model.config.flat and index and sentence.log_probabilities()[END].exp() > config.stop_threshold:
+            break
         while len(words) < config.max_words:
             scores = sentence.log_probabilities()
             scores[[PAD, START, UNK] + [END] * (not words)] = -torch.inf
@@ -120,5 +159,4 @@ def decode(model, image, config):
             sentence.feed(word)
         history.append(END)
         paragraph.append(words)
-        state = sentence.state
     return paragraph

@@ -12,11 +12,14 @@ from paragen_core.config.presets import preset_params
 from paragen_core.data.scenes import wording
 from paragen_core.data.scenes.drawing import draw
 from paragen_core.data.scenes.scene import Scene
+from paragen_core.data.vocabulary import Vocabulary
 from paragen_core.features.regions import Regions
-from paragen_core.models.hierarchical import HierarchicalModel
+from paragen_core.models.building import build_model
+from paragen_core.models.inputs import Subject
 
 CPU = torch.device("cpu")
 FEATURES, WORDS = 7, 20
+VOCABULARY = Vocabulary([f"w{index}" for index in range(4, WORDS)])
 REAL_DATA = Path(__file__).parents[2] / "shared" / "data"
 needs_real_data = pytest.mark.skipif(not REAL_DATA.exists(), reason="the real data sets are not here")
 
@@ -36,7 +39,7 @@ def toy_config(preset, *assignments):
 def toy_model(preset, *assignments):
     """Weights are wide, so that decoded words depend on their input."""
     torch.manual_seed(0)
-    model = HierarchicalModel(toy_config(preset, *assignments).model, FEATURES, WORDS)
+    model = build_model(toy_config(preset, *assignments).model, FEATURES, WORDS)
     for parameter in model.parameters():
         torch.nn.init.normal_(parameter, std=0.9)
     model.pooling.mean.normal_()
@@ -52,6 +55,7 @@ def toy_examples(count, seed=0):
         Regions(torch.randn(n, FEATURES, generator=generator).half(), torch.rand(n, 4, generator=generator))
         for n in sizes
     ]
+    images = [Subject(regions, 1 + number % 5, (number,)) for number, regions in enumerate(images)]
     paragraphs = [
         [[rng.randrange(4, WORDS) for _ in range(rng.randint(1, 6))] for _ in range(rng.randint(1, 4))]
         for _ in range(count)

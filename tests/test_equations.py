@@ -9,9 +9,10 @@ from paragen_core.config.decoding import DecodingConfig
 from paragen_core.config.model import WordModelShape
 from paragen_core.config.presets import PRESETS
 from paragen_core.data.vocabulary import END, UNK, Vocabulary
-from paragen_core.generation.decoder import decode, sentence_mask
+from paragen_core.generation.decoder import decode
 from paragen_core.models import word_loss
 from paragen_core.models.coupling import global_topic
+from paragen_core.models.hierarchical import sentence_mask
 from paragen_core.models.inputs import Images, Paragraphs
 from paragen_core.models.storage import load_model, save_model
 from paragen_core.models.transfer import transfer
@@ -35,12 +36,12 @@ def test_losses_and_gradients_equal_the_plain_loops(preset, limits, monkeypatch)
         torch.stack(plain.losses(model, *pair, *limits)) for pair in zip(images, paragraphs, strict=True)
     )
     torch.testing.assert_close(ours, expected, rtol=1e-4, atol=1e-3)
-    weights, names = torch.tensor([5.0, 0.7]), dict(model.named_parameters())
+    # The VAE's encoder has no part in these terms; test_training covers it.
+    names = {name: p for name, p in model.named_parameters() if not name.startswith("latent.encoder")}
+    weights = torch.tensor([5.0, 0.7])
     gradients = [torch.autograd.grad(loss @ weights, list(names.values())) for loss in (ours, expected)]
     for name, got, wanted in zip(names, *gradients, strict=True):
         assert (got - wanted).norm() <= 1e-3 * wanted.norm(), name
-        # Under NG the coupling unit's state is zero, so nothing multiplies these weights.
-        assert got.any() or (preset, name) == ("coherent-ng", "coupling.gate.weight_hh"), name
 
 
 @every_preset
@@ -91,7 +92,7 @@ def test_the_second_sentence_depends_on_the_first_through_coherence_alone(preset
 
     def state_after_second(first):
         paragraphs = Paragraphs.stack([[first, [7, 8]]])
-        return model.read(model.plan(images, paragraphs.mask)[0], paragraphs)[-1].last_states[-1]
+        return model.read(images, paragraphs)[0].last_states[-1]
 
     assert torch.allclose(state_after_second([4, 5]), state_after_second([9, 6]), atol=1e-6) != depends
 

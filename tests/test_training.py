@@ -1,112 +1,168 @@
+from itertools import pairwise
+
 import pytest
 import torch
 from safetensors.torch import load_file, save_file
-from samples import CPU, FEATURES, WORDS, toy_config, toy_examples
+from samples import CPU, FEATURES, VOCABULARY, WORDS, toy_config, toy_examples
 
 from paragen_core.config.decoding import DecodingConfig
 from paragen_core.config.presets import PRESETS
-from paragen_core.config.schedule import OptimizerConfig
+from paragen_core.config.schedule import OptimizerConfig, Schedule
 from paragen_core.errors import UserError
 from paragen_core.generation.decoder import decode
-from paragen_core.models.hierarchical import HierarchicalModel
+from paragen_core.models.building import build_model
 from paragen_core.models.initialisation import initialise
-from paragen_core.models.inputs import Images, Paragraphs
 from paragen_core.models.storage import weights_of
-from paragen_core.training.examples import token_counts
+from paragen_core.training.examples import Example, ParagraphExamples, token_counts
+from paragen_core.training.latent_use import latent_use
 from paragen_core.training.loop import Trainer
-from paragen_core.training.optimizer import build_optimizer, set_learning_rate
+from paragen_core.training.objective import Objective
+from paragen_core.training.optimizer import begin_epoch, build_optimizer
+from paragen_core.training.policy import build_policy
 from paragen_core.training.status import Status
 from paragen_core.training.team import Team
 
-
-class Examples:
-    def __init__(self, count):
-        self.images, self.paragraphs = toy_examples(count)
-
-    def __len__(self):
-        return len(self.images)
-
-    def batch(self, indices, device):
-        images = Images.stack([self.images[i] for i in indices], device)
-        return images, Paragraphs.stack([self.paragraphs[i] for i in indices])
+LARGER = "train.model.hidden_size=32", "train.model.pooled_size=32"
+QUICK = "train.optimizer={learning_rate: 0.01, topic_rate_limit: 0.003, halve_every: null}"
 
 
-def trainer(folder, examples, *assignments, preset="coherent", team=None):
+def training(folder, count, *assignments, preset="coherent", team=None):
+    """A trainer, and its `count` examples."""
     config = toy_config(preset, "train.batch_size=4", "train.optimizer.learning_rate=0.01", *assignments)
+    subjects, paragraphs = toy_examples(count)
+    examples = ParagraphExamples(
+        [Example(str(n), subjects[n].stars, paragraphs[n]) for n in range(count)],
+        {str(n): subjects[n].regions for n in range(count)},
+        config,
+    )
     torch.manual_seed(0)
-    model = HierarchicalModel(config.model, FEATURES, WORDS)
-    sentences = [sentence for paragraph in examples.paragraphs for sentence in paragraph]
-    initialise(model, Images.stack(examples.images, CPU), token_counts(sentences, WORDS))
-    return Trainer(model, {"sentence": 5.0, "word": 1.0}, config, team or Team(CPU), folder)
+    model = build_model(config.model, FEATURES, WORDS)
+    initialise(model, everything(examples)[0], token_counts(examples.sentences(), WORDS))
+    policy = build_policy(examples, VOCABULARY, DecodingConfig(max_words=8), captions=[[4, 5], [6]])
+    return Trainer(Objective(model, config, policy), config, team or Team(CPU), folder), examples
+
+
+def everything(examples):
+    return examples.batch(range(len(examples)), CPU)
+
+
+@pytest.mark.parametrize("preset", PRESETS)
+def test_every_parameter_gets_a_gradient(preset, tmp_path):
+    run, examples = training(tmp_path, 6, "train.objective.free_nats=0", preset=preset)
+    weights = run.objective.begin(run.schedule.last_epoch)
+    terms = run.objective(*everything(examples))
+    sum(weight * terms[name] for name, weight in weights.items()).backward()
+    idle = [name for name, parameter in run.objective.named_parameters() if not parameter.grad.any()]
+    # Under NG the coupling unit's state is zero, so nothing multiplies these weights.
+    assert idle == ["model.coupling.gate.weight_hh"] * (preset == "coherent-ng")
 
 
 @pytest.mark.parametrize("preset", PRESETS)
 def test_a_few_examples_are_learnt_by_heart(preset, tmp_path):
-    examples = Examples(4)
-    sizes = "train.model.hidden_size=32", "train.model.pooled_size=32"
-    rates = "train.optimizer={learning_rate: 0.01, topic_rate_limit: 0.003, halve_every: null}"
-    run = trainer(tmp_path, examples, *sizes, rates, "train.epochs=150", preset=preset)
+    passes = "train.epochs=150", "train.fine_tuning.epochs=0", "train.objective.free_nats=0"
+    run, examples = training(tmp_path, 4, *LARGER, QUICK, *passes, preset=preset)
     run.fit(examples)
-    assert decode(run.model, Images.stack(examples.images, CPU), DecodingConfig()) == examples.paragraphs
+    written = decode(run.objective.model, everything(examples)[0], DecodingConfig())
+    assert written == [example.paragraph for example in examples.examples]
+
+
+def test_z_tells_apart_the_texts_of_one_image(tmp_path):
+    run, examples = training(tmp_path, 4, *LARGER, QUICK, "train.epochs=150", preset="coherent-vae")
+    examples.examples[:] = [Example("0", None, example.paragraph) for example in examples.examples]
+    history = run.fit(examples)
+    use = latent_use(run.objective.model, examples, Team(CPU))
+    assert history[-1]["train_loss_kl"] > 1
+    assert use["val_active_units"] > 0
+    assert use["val_cost_of_other_z"] > 1
+    drawn = decode(run.objective.model, everything(examples)[0].repeated(5), DecodingConfig())
+    assert len(set(map(str, drawn))) > 2
+
+
+def test_the_kl_weight_warms_up(tmp_path):
+    objective = training(tmp_path, 2, "train.objective.kl_warm_up=2", preset="coherent-vae")[0].objective
+    assert [objective.begin(epoch)["kl_above_free"] for epoch in (1, 2, 3, 4)] == [0, 0.5, 1, 1]
+
+
+def rewards(history):
+    found = [epoch["train_loss_reward"] for epoch in history if "train_loss_reward" in epoch]
+    return [sum(found[start : start + 10]) / 10 for start in range(0, len(found), 10)]
+
+
+def test_self_critical_training_alone_raises_cider(tmp_path):
+    tuning = "train.fine_tuning={epochs: 30, learning_rate: 0.003, samples: 8, likelihood: 0}"
+    run, examples = training(tmp_path, 8, *LARGER, QUICK, "train.epochs=15", tuning)
+    assert all(earlier < later for earlier, later in pairwise(rewards(run.fit(examples))))
+
+
+def test_critics_tell_real_from_drawn_and_the_generator_learns_to_please_them(tmp_path):
+    tuning = "{epochs: 20, learning_rate: 1.0e-9, samples: 8, likelihood: 0, reward: {cider: 0, critics: 1}}"
+    settings = *LARGER, QUICK, "train.epochs=10", f"train.fine_tuning={tuning}"
+    run, examples = training(tmp_path, 8, *settings)
+    last = run.fit(examples)[-1]
+    assert last["train_loss_critics_real"] > 0.6 > 0.4 > last["train_loss_critics_drawn"]
+    # It goes on from the checkpoint, with the critics held still.
+    onward = "epochs=50", "learning_rate=0.003", "critic_rate=1.0e-9"
+    run, examples = training(tmp_path, 8, *settings, *(f"train.fine_tuning.{one}" for one in onward))
+    earned = rewards(run.fit(examples))
+    assert earned[-1] > earned[2] + 0.05
 
 
 def test_the_loss_is_summed_within_an_example_and_averaged_over_examples(tmp_path):
-    examples = Examples(9)
-    run = trainer(tmp_path, examples)
-    sums = run.model(*examples.batch(range(9), CPU))
+    run, examples = training(tmp_path, 9)
+    sums = run.objective(*everything(examples))
     expected = (5 * sums["sentence"] + sums["word"]).item() / 9
     assert run.validation_losses(examples)["val_loss"] == pytest.approx(expected)
 
 
 def test_the_rate_halves_and_the_limit_spares_the_papers_rate(tmp_path):
     def rates(config, epoch):
-        optimizer = build_optimizer(trainer(tmp_path, Examples(2)).model, config)
-        set_learning_rate(optimizer, config, epoch)
-        return [group["lr"] for group in optimizer.param_groups]
+        optimizer = build_optimizer(training(tmp_path, 2)[0].objective, config)
+        begin_epoch(optimizer, Schedule(optimizer=config), epoch)
+        return [group["lr"] for group in optimizer.param_groups[:2]]
 
     assert [rates(OptimizerConfig(), epoch) for epoch in (5, 6, 11)] == [[1e-4] * 2, [5e-5] * 2, [2.5e-5] * 2]
     assert rates(OptimizerConfig(learning_rate=3e-3), 1) == [3e-3, 5e-4]
 
 
 def test_the_best_epoch_is_kept(tmp_path):
-    examples, seen = Examples(6), {}
-    run = trainer(tmp_path, examples, "train.epochs=4")
+    (run, examples), seen = training(tmp_path, 6, "train.epochs=4"), {}
 
     def validate(epoch):
-        seen[epoch] = weights_of(run.model)
+        seen[epoch] = weights_of(run.objective)
         return {"val_selection": [1, 7, 7, 2][epoch - 1]}
 
     run.fit(examples, validate)
-    torch.testing.assert_close(weights_of(run.model), seen[2], rtol=0, atol=0)
+    torch.testing.assert_close(weights_of(run.objective), seen[2], rtol=0, atol=0)
 
 
 @pytest.mark.parametrize("damaged", [False, True])
-def test_an_interrupted_training_ends_exactly_like_an_undisturbed_one(damaged, tmp_path):
-    examples, settings = Examples(10), ("train.epochs=6", "train.model.dropout=0.3")
+@pytest.mark.parametrize("tuned", [0, 4])
+def test_an_interrupted_training_ends_exactly_like_an_undisturbed_one(damaged, tuned, tmp_path):
+    tuning = f"train.fine_tuning={{epochs: {tuned}, reward: {{critics: 1}}}}"
+    settings = f"train.epochs={6 - tuned}", "train.model.dropout=0.3", tuning
 
     def interrupt(epoch):
         if epoch == 4:
             raise KeyboardInterrupt
         return {}
 
-    whole = trainer(tmp_path / "whole", examples, *settings)
+    whole, examples = training(tmp_path / "whole", 10, *settings)
     expected = whole.fit(examples)
     with pytest.raises(KeyboardInterrupt):
-        trainer(tmp_path, examples, *settings).fit(examples, interrupt)
+        training(tmp_path, 10, *settings)[0].fit(examples, interrupt)
     if damaged:
         newest = tmp_path / "epoch-00003.safetensors"
         newest.write_bytes(newest.read_bytes()[:-9])
-    resumed = trainer(tmp_path, examples, *settings)
+    resumed, _ = training(tmp_path, 10, *settings)
     assert resumed.fit(examples) == expected
-    torch.testing.assert_close(weights_of(resumed.model), weights_of(whole.model), rtol=0, atol=0)
+    torch.testing.assert_close(weights_of(resumed.objective), weights_of(whole.objective), rtol=0, atol=0)
     said = ["epoch-00003.safetensors is damaged, and is passed over"] * damaged
     assert Status.load(tmp_path).notes == [*said, f"resuming after epoch {3 - damaged}"]
 
 
 def test_a_loss_that_is_not_finite_stops_training_and_names_the_step(tmp_path):
-    examples = Examples(4)
-    run = trainer(tmp_path, examples)
-    examples.images[0].features[0, 0] = torch.nan
+    run, examples = training(tmp_path, 4)
+    examples.features["0"].features[0, 0] = torch.nan
     with pytest.raises(UserError, match="not finite at step 1,"):
         run.fit(examples)
     assert not list(tmp_path.glob("epoch-*"))
@@ -115,12 +171,16 @@ def test_a_loss_that_is_not_finite_stops_training_and_names_the_step(tmp_path):
 def train_as_worker(rank, size, folder):
     if size > 1:
         torch.distributed.init_process_group("gloo", (folder / "meet").as_uri(), rank=rank, world_size=size)
-    # Nine examples leave a last batch of one, so some workers have no share of it.
-    examples = Examples(9)
-    run = trainer(folder, examples, "train.epochs=2", team=Team(CPU, rank, size))
-    history = run.fit(examples, lambda _: run.validation_losses(examples))
+    results = {}
+    for preset, tuning in (("coherent", 0), ("coherent-vae", 0), ("coherent-gan", 2)):
+        settings = "train.epochs=2", f"train.fine_tuning.epochs={tuning}", "train.fine_tuning.reward.cider=1"
+        # Nine examples leave a last batch of one, so some workers have no share of it.
+        run, examples = training(folder / preset, 9, *settings, preset=preset, team=Team(CPU, rank, size))
+        run.fit(examples)
+        results |= {f"{preset}.{name}": weight for name, weight in weights_of(run.objective).items()}
+        results[f"{preset}.loss"] = torch.tensor(run.validation_losses(examples)["val_loss"])
     if rank == 0:
-        save_file({**weights_of(run.model), "loss": torch.tensor(history[-1]["val_loss"])}, folder / "result")
+        save_file(results, folder / "result")
 
 
 def test_three_workers_give_the_weights_of_one(tmp_path, monkeypatch):

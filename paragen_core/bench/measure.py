@@ -16,14 +16,14 @@ from paragen_core.bench import textbook
 from paragen_core.bench.workload import MAX_SENTENCES, MAX_WORDS, Workload
 from paragen_core.config.decoding import DecodingConfig
 from paragen_core.config.presets import preset_params
-from paragen_core.config.schedule import OptimizerConfig
+from paragen_core.config.schedule import OptimizerConfig, Schedule
 from paragen_core.data.vocabulary import Vocabulary
 from paragen_core.evaluation.overlap import OverlapScorer
 from paragen_core.generation.writer import Writer
 from paragen_core.models.hierarchical import HierarchicalModel
 from paragen_core.models.inputs import Images, Paragraphs
 from paragen_core.progress import log
-from paragen_core.training.optimizer import apply_gradient, build_optimizer, set_learning_rate
+from paragen_core.training.optimizer import apply_gradient, begin_epoch, build_optimizer
 
 CENTRAL_MODELS = ("regions-hierarchical", "coherent")
 
@@ -75,7 +75,7 @@ def training(preset: str, work: Workload, device: torch.device) -> dict[str, flo
     ours = _model(preset, work, device)
     plain, config = copy.deepcopy(ours), OptimizerConfig()
     optimizer, plain_optimizer = build_optimizer(ours, config), torch.optim.Adam(plain.parameters(), 1e-4)
-    set_learning_rate(optimizer, config, 1)
+    begin_epoch(optimizer, Schedule(optimizer=config), 1)
     images = Images.stack(work.images(work.batch_size), device)
     paragraphs = Paragraphs.stack(work.paragraphs(work.batch_size, 0), MAX_SENTENCES, MAX_WORDS)
     matrix = torch.randn(work.matrix_side, work.matrix_side, device=device)

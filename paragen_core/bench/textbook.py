@@ -60,10 +60,10 @@ def decode(model: HierarchicalModel, image: Images, config: DecodingConfig) -> l
     summary = model.global_topic(topics, torch.ones_like(topics[:, :, 0]))
     paragraph, output = [], None
     for topic in topics.unbind(1):
-        _, state = rnn.step(model.opening(topic, summary, output), None)
+        _, state = rnn.rnn(model.opening(topic, summary, output)[None])
         words: list[int] = []
         while True:
-            output, state = rnn.step(rnn.embedding.weight[words[-1] if words else START][None], state)
+            (output,), state = rnn.rnn(rnn.embedding.weight[words[-1] if words else START][None, None], state)
             if len(words) == config.max_words:
                 break
             logits = rnn.output(output)[0]

@@ -7,6 +7,7 @@ import torch
 
 from paragen_core.data.vocabulary import SPECIAL_TOKENS
 from paragen_core.features.regions import Regions
+from paragen_core.models.inputs import Subject
 
 MAX_SENTENCES, MAX_WORDS = 6, 30
 
@@ -25,9 +26,9 @@ class Workload:
     matrix_side: int = 2048
     rounds: int = 5
 
-    def images(self, count: int) -> list[Regions]:
+    def images(self, count: int) -> list[Subject]:
         features = torch.randn(count, self.regions, self.feature_size, dtype=torch.float16)
-        return [Regions(one, torch.zeros(self.regions, 4)) for one in features]
+        return [Subject(Regions(one, torch.zeros(self.regions, 4))) for one in features]
 
     def paragraphs(self, count: int, seed: int) -> list[list[list[int]]]:
         """5.7 sentences of 11.9 words on average (Krause et al., table 1), with words by Zipf's law."""

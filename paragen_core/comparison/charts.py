@@ -34,13 +34,15 @@ def learning_curve(runs: Sequence[RunRecord], name: str, label: str) -> bytes:
     """A line for each of the best trainings, labelled with the ranks of the runs that share it."""
     trainings: dict[tuple[tuple[float, float], ...], list[int]] = defaultdict(list)
     for rank, run in enumerate(runs, 1):
-        trainings[tuple((epoch["epoch"], epoch[name]) for epoch in run.history if name in epoch)].append(rank)
+        if points := tuple((epoch["epoch"], epoch[name]) for epoch in run.history if name in epoch):
+            trainings[points].append(rank)
 
     def draw(axes: Axes) -> None:
         for points, ranks in list(trainings.items())[:_MOST_CURVES]:
             axes.plot(*zip(*points, strict=True), marker=".", label="#" + ", ".join(map(str, ranks[:5])))
         axes.xaxis.set_major_locator(MaxNLocator(integer=True))
-        axes.legend(frameon=False, fontsize=8)
+        if trainings:
+            axes.legend(frameon=False, fontsize=8)
 
     return _chart(draw, "epoch", label)
 

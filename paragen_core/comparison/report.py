@@ -10,19 +10,14 @@ from jinja2 import Environment, StrictUndefined
 
 from paragen_core.comparison import charts
 from paragen_core.comparison.leads import lead, length_free, verdict
+from paragen_core.comparison.published import published
 from paragen_core.comparison.runs import RunRecord, can_be_paired, differing_parameters, ranked
 from paragen_core.evaluation.results import FIGURE_LABELS, selection_score
 
 _COLUMNS = ("meteor", "cider", "cider_no_length", "words", "bleu_1", "bleu_4", "repeated_4grams")
 _SHOWN_IN_FULL = 4
 # METEOR, CIDEr, BLEU-1 and BLEU-4 on the Stanford test split, from table 1 of Chatterjee and Schwing.
-_PUBLISHED = {
-    "regions-hierarchical": (15.95, 13.52, 41.90, 8.69),
-    "coherent-nc": (16.89, 16.42, 42.03, 8.82),
-    "coherent-ng": (17.26, 18.23, 42.05, 8.96),
-    "coherent": (17.81, 19.95, 42.12, 9.05),
-    "people": (19.22, 28.55, 42.88, 9.66),
-}
+_PUBLISHED_ROWS = ("regions-hierarchical", "coherent-nc", "coherent-ng", "coherent", "people")
 
 
 def _data_address(content: bytes, media_type: str) -> str:
@@ -50,10 +45,7 @@ def html_report(title: str, records: Sequence[RunRecord]) -> str:
         differing=differing_parameters(runs),
         findings=verdict(best, others, selection),
         leads=[(lead(best, other, selection), lead(best, other, length_free(selection))) for other in others],
-        published={
-            name: dict(zip(("meteor", "cider", "bleu_1", "bleu_4"), scores, strict=True))
-            for name, scores in _PUBLISHED.items()
-        },
+        published={name: published("stanford")[name] for name in _PUBLISHED_ROWS},
         curves={label: charts.learning_curve(runs, name, label) for name, label in curves.items()},
         parameter_charts=charts.parameter_charts(runs, selection),
     )

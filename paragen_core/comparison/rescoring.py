@@ -13,6 +13,7 @@ from paragen_core.features.caching import fill_cache
 from paragen_core.features.extractor import Extractor
 from paragen_core.features.store import FeatureStore
 from paragen_core.generation.model_folder import load_model_folder
+from paragen_core.generation.writer import subjects
 from paragen_core.stages.outputs import Outputs
 
 
@@ -27,6 +28,6 @@ def rescore(folder: Path, outputs: Outputs, config: EvaluateConfig, cache_folder
             images = {item.digest: outputs.root / prepared.pictures[item.image_id].path for item in items}
             if not all(digest in features for digest in images):
                 fill_cache(features, Extractor.from_spec(spec), images)
-        texts = list(writer.write(features[item.digest] for item in items))
+        texts = list(writer.write(subjects(items, features)))
         assessment = assess(texts, Scorer([item.references for item in items], meteor))
         return Scored(assessment.figures, resample(assessment.scores, config.resamples, config.seed))

@@ -1,10 +1,10 @@
 """Parameters of the extract stage."""
 
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
-from pydantic import Field, PositiveInt
+from pydantic import Discriminator, Field, PositiveInt, Tag
 
-from paragen_core.config.section import Section, inside
+from paragen_core.config.section import Precision, Section, inside
 
 FEATURES_FOLDER = "features"
 
@@ -16,16 +16,40 @@ class GridRegions(Section):
     """Cells along a side, for each grid. `[1, 2, 3]` gives 14 regions, and `[1]` the whole image."""
 
 
+class DetectorRegions(Section):
+    kind: Literal["detector"]
+    """Regions are an object detector's surest boxes."""
+    model: str = "facebook/detr-resnet-50"
+    """A DETR model on Hugging Face, or a local folder. It wants an `image_size` of 512 or more."""
+    revision: str = "main"
+    """That model's branch, tag or commit."""
+    count: PositiveInt = 50
+    """Boxes kept for each image."""
+
+
+def _kind(regions: Any) -> Any:
+    return regions.get("kind", "grid") if isinstance(regions, dict) else getattr(regions, "kind", None)
+
+
+RegionSource = Annotated[
+    Annotated[GridRegions, Tag("grid")] | Annotated[DetectorRegions, Tag("detector")],
+    Discriminator(_kind, custom_error_type="kind", custom_error_message="kind must be grid or detector"),
+]
+
+
 class BackboneConfig(Section):
-    backbone: str = "google/siglip-base-patch16-224"
+    backbone: str = "google/siglip2-base-patch16-224"
     """A Hugging Face model or a local folder: any timm model with feature maps, SigLIP or DINOv2."""
     revision: str = "main"
     """The model's branch, tag or commit on the hub."""
     image_size: int = Field(224, ge=16, le=2048)
     """Images are resized to a square of this side, so that nothing is cropped away."""
-    layer: int = Field(-1, le=-1)
-    """Which of a timm model's feature maps is pooled, counted from the end."""
-    regions: GridRegions = GridRegions()
+    layer: Annotated[int, Field(le=-1)] | Literal["fc7"] = -1
+    """Which of a timm model's feature maps is pooled, counted from the end. For a VGG, `fc7` gives the
+    papers' 4,096 values."""
+    regions: RegionSource = GridRegions()
+    precision: Precision = "float32"
+    """`bfloat16` is several times faster on hardware that has it, and slower on any other."""
 
 
 class ExtractConfig(BackboneConfig):

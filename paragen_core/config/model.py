@@ -36,6 +36,10 @@ class CouplingConfig(Section):
 
 
 class ModelConfig(WordModelShape):
+    flat: bool = False
+    """One word RNN writes the whole paragraph, with no sentence RNN. Needs `coupling: null`."""
+    whole_image: bool = False
+    """See only the largest region, which in a grid with a side of 1 is the whole image."""
     pooled_size: PositiveInt = 1024
     """P: the size of the pooled image vector."""
     region_positions: bool = False
@@ -43,10 +47,22 @@ class ModelConfig(WordModelShape):
     topic_every_word: bool = False
     """Also add the topic to every word's embedding, so that the word RNN need not remember it.
     Not in the papers."""
+    region_attention: bool = False
+    """Each word is chosen after a look at the regions."""
+    stars: bool = False
+    """Also read a rating of one to five stars. Every training text must have one."""
+    latent: bool = False
+    """A conditional VAE: a random vector z varies the paragraph. Not for a flat model."""
     dropout: float = Field(0.0, ge=0, lt=1)
     """Dropout on the pooled vector and on the word RNN's output."""
     coupling: CouplingConfig | None = CouplingConfig()
     """Chatterjee and Schwing's coupling unit. `null` gives Krause's model."""
+
+    @model_validator(mode="after")
+    def _parts_fit(self) -> Self:
+        if self.flat and (self.coupling or self.latent):
+            raise ValueError("a flat model has no sentence RNN; set coupling to null and latent to false")
+        return self
 
     @property
     def word_model(self) -> WordModelShape:

@@ -3,9 +3,9 @@
 import difflib
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
-from pydantic import ValidationError
+from pydantic import ValidationError, model_validator
 from pydantic_core import ErrorDetails
 from ruamel.yaml import YAML
 from ruamel.yaml.error import YAMLError
@@ -33,6 +33,14 @@ class Params(Section):
     evaluate: EvaluateConfig = EvaluateConfig()
     retrain: RetrainConfig = RetrainConfig()
 
+    @model_validator(mode="after")
+    def _decoding_fits_the_model(self) -> Self:
+        for key, decoding in (("train.selection", self.train.selection), ("generate", self.generate)):
+            needed = {"captions": "caption", "phrases": "phrase", "template": "phrase"}.get(decoding.method)
+            if needed and needed != self.train.texts:
+                raise ValueError(f"{key}.method={decoding.method} needs train.texts={needed}")
+        return self
+
 
 def flatten(document: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
     """Dotted keys and their values."""
@@ -52,7 +60,7 @@ def validate(document: Document) -> Params:
 
 def _explain(problem: ErrorDetails) -> str:
     parts = [str(part) for part in problem["loc"]]
-    if parts[:2] == ["prepare", "source"]:
+    if parts[:2] in (["prepare", "source"], ["extract", "regions"]):
         del parts[2:3]  # pydantic puts the union's tag into the path
     key = ".".join(parts)
     if problem["type"] == "extra_forbidden":
@@ -62,7 +70,7 @@ def _explain(problem: ErrorDetails) -> str:
         remedy = f"Did you mean {' or '.join(close)}?" if close else "Remove it."
         return f"{key} is not a parameter here. {remedy}"
     given = "" if isinstance(problem["input"], Mapping) else f" (got {problem['input']!r})"
-    return f"{key}: {problem['msg'].removeprefix('Value error, ')}{given}."
+    return f"{key}{': ' if key else ''}{problem['msg'].removeprefix('Value error, ')}{given}."
 
 
 def read_document(path: Path) -> Document:
@@ -111,16 +119,21 @@ def assign(document: Document, key: str, value: Any) -> None:
     document[last] = value
 
 
-def apply_assignments(document: Document, assignments: Sequence[str]) -> None:
-    """Applies each KEY=VALUE, where the value is YAML."""
+def read_assignments(assignments: Sequence[str]) -> Iterator[tuple[str, Any]]:
+    """Each KEY=VALUE, where the value is YAML."""
     for assignment in assignments:
         key, equals, text = assignment.partition("=")
         if not equals or not key.strip() or not text.strip():
             raise UserError(f"-S {assignment}: write KEY=VALUE, such as train.epochs=10.")
         try:
-            assign(document, key.strip(), YAML(typ="safe").load(text))
+            yield key.strip(), YAML(typ="safe").load(text)
         except YAMLError:
             raise UserError(f"-S {assignment}: the value is not valid YAML.") from None
+
+
+def apply_assignments(document: Document, assignments: Sequence[str]) -> None:
+    for key, value in read_assignments(assignments):
+        assign(document, key, value)
 
 
 def write_out_in_full(document: Document) -> Params:

@@ -27,27 +27,87 @@ class Preset:
     """How it differs from the defaults, which are the values of `coherent`."""
 
 
+def _decoding(**values: Any) -> dict[str, Any]:
+    """For the choice of an epoch too."""
+    return {f"{part}.{key}": v for part in ("train.selection", "generate") for key, v in values.items()}
+
+
+_KRAUSE = {
+    "train.model.cell": "lstm",
+    "train.model.coupling": None,
+    "train.optimizer.learning_rate": 1e-3,
+    "train.max_sentences": None,
+    "train.max_words": 50,
+    **_decoding(max_words=50),
+}
+_FLAT = {**_KRAUSE, "train.model.flat": True}
+_PHRASES = {**_FLAT, "train.texts": "phrase"}
+_TRANSFER = {"pretrain.texts": ["phrase", "unpaired"]}
+_ADVERSARIAL = {
+    "train.fine_tuning.epochs": 3,
+    "train.fine_tuning.samples": 2,
+    "train.fine_tuning.reward": {"cider": 0.0, "critics": 1.0},
+    "train.fine_tuning.likelihood": 0.02,
+}
+_RTT_GAN = {**_KRAUSE, **_TRANSFER, **_ADVERSARIAL, "train.model.region_attention": True}
+
 PRESETS = {
-    "regions-hierarchical": Preset(
+    "sentence-concat": Preset(
         KRAUSE,
-        "sentence LSTM and word LSTM, with a transferred word model",
+        "a caption model: one sentence from a beam search, and four drawn",
         {
-            "pretrain.texts": ["phrase", "unpaired"],
-            "train.model.cell": "lstm",
-            "train.model.coupling": None,
-            "train.optimizer.learning_rate": 1e-3,
-            "train.max_sentences": None,
-            "train.max_words": 50,
-            "train.selection.max_words": 50,
-            "generate.max_words": 50,
+            **_FLAT,
+            "train.texts": "caption",
+            "train.model.whole_image": True,
+            **_decoding(method="captions", max_sentences=5, temperature=1.0),
         },
     ),
-    "coherent": Preset(CHATTERJEE, "GRUs, global topic, coherence vectors and coupling unit", {}),
+    "densecap-concat": Preset(
+        KRAUSE,
+        "a region-phrase model: its 14 surest phrases",
+        {**_PHRASES, **_decoding(method="phrases", max_sentences=14)},
+    ),
+    "template": Preset(
+        KRAUSE,
+        "those phrases, parsed, merged and put into fixed sentences",
+        {**_PHRASES, **_decoding(method="template", max_sentences=25)},
+    ),
+    "image-flat": Preset(KRAUSE, "one LSTM on the whole image", {**_FLAT, "train.model.whole_image": True}),
+    "regions-flat-scratch": Preset(KRAUSE, "one LSTM on pooled regions", _FLAT),
+    "regions-flat-pretrained": Preset(
+        KRAUSE, "the same, with a transferred word model", {**_FLAT, **_TRANSFER}
+    ),
+    "regions-hierarchical": Preset(
+        KRAUSE, "sentence LSTM and word LSTM, with a transferred word model", {**_KRAUSE, **_TRANSFER}
+    ),
+    "rtt-gan": Preset(CHATTERJEE, "regions-hierarchical with attention, trained against critics", _RTT_GAN),
+    "rtt-gan-plus": Preset(
+        CHATTERJEE,
+        "the same, which also learns from one-sentence captions",
+        {
+            **_RTT_GAN,
+            "pretrain.texts": ["phrase", "caption", "unpaired"],
+            "train.fine_tuning.critic_captions": True,
+        },
+    ),
     "coherent-nc": Preset(
         CHATTERJEE, "coherent, with zero coherence vectors", {"train.model.coupling.coherence": False}
     ),
     "coherent-ng": Preset(
         CHATTERJEE, "coherent, with a zero global topic", {"train.model.coupling.global_topic": False}
+    ),
+    "coherent": Preset(CHATTERJEE, "GRUs, global topic, coherence vectors and coupling unit", {}),
+    "coherent-gan": Preset(CHATTERJEE, "coherent, trained against critics", _ADVERSARIAL),
+    "coherent-vae": Preset(CHATTERJEE, "coherent, as a conditional VAE", {"train.model.latent": True}),
+    "reviews": Preset(
+        CHATTERJEE,
+        "coherent-vae on the whole image and a star rating",
+        {
+            "train.model.latent": True,
+            "train.model.whole_image": True,
+            "train.model.stars": True,
+            "train.model.coupling.beta": 3.0,
+        },
     ),
     "coherent-small": Preset(
         "paragen",
@@ -72,7 +132,7 @@ PRESETS = {
 
 
 def preset_params(name: str) -> Params:
-    if name not in PRESETS:
+    if not isinstance(name, str) or name not in PRESETS:
         raise UserError(f"There is no preset {name!r}. Choose one of: {', '.join(PRESETS)}.")
     document = Params().model_dump()
     for key, value in PRESETS[name].changes.items():
@@ -86,7 +146,19 @@ def apply_preset(document: Document, name: str) -> None:
 
 def model_name(config: TrainConfig) -> str:
     """The papers' name for a model of this build, whatever its size."""
-    coupling = config.model.coupling
-    if coupling is None:
-        return "regions-hierarchical"
-    return "coherent" + "-nc" * (not coupling.coherence) + "-ng" * (not coupling.global_topic)
+    model, coupling = config.model, config.model.coupling
+    adversarial = bool(config.fine_tuning.epochs and config.fine_tuning.reward.critics)
+    if not config.epochs:
+        return "untrained"
+    if config.texts != "paragraph":
+        return f"{config.texts}-model"
+    if model.flat:
+        name = "image-flat" if model.whole_image else "regions-flat"
+    elif coupling:
+        name = "coherent" + "-nc" * (not coupling.coherence) + "-ng" * (not coupling.global_topic)
+    else:
+        name = "rtt" if adversarial and model.region_attention else "regions-hierarchical"
+    self_critical = bool(config.fine_tuning.epochs) and not adversarial
+    return (
+        name + "-vae" * model.latent + "-gan" * adversarial + "-scst" * self_critical + "-stars" * model.stars
+    )

@@ -27,3 +27,12 @@ class Schedule(Section):
     batch_size: PositiveInt = 64
     """Examples in a step, over all workers together."""
     optimizer: OptimizerConfig = OptimizerConfig()
+
+    @property
+    def last_epoch(self) -> int:
+        return self.epochs
+
+    def learning_rate(self, epoch: int) -> float:
+        """Epochs count from 1."""
+        halve_every = self.optimizer.halve_every
+        return self.optimizer.learning_rate / (1 << ((epoch - 1) // halve_every if halve_every else 0))

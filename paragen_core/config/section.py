@@ -1,8 +1,11 @@
 """The base of every part of params.yaml."""
 
 from pathlib import PurePosixPath
+from typing import Literal
 
 from pydantic import AfterValidator, BaseModel, ConfigDict
+
+Precision = Literal["float32", "bfloat16"]
 
 
 class Section(BaseModel):

@@ -3,13 +3,14 @@
 import copy
 import math
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any, Literal, Self
 
 from pydantic import Field, NonNegativeInt, PositiveInt, ValidationError, model_validator
 
-from paragen_core.config.params import Document, Params, assign, read_document, validate
+from paragen_core.config.params import Document, Params, assign, read_assignments, read_document, validate
+from paragen_core.config.presets import apply_preset
 from paragen_core.config.section import Section
 from paragen_core.errors import UserError
 from paragen_core.files import value_digest
@@ -53,6 +54,7 @@ class Sweep(Section):
     seeds: list[NonNegativeInt] | None = Field(None, min_length=1)
     pruning: Pruning | None = None
     sampler_seed: NonNegativeInt = 0
+    test: Literal["winner", "all", "none"] = "winner"
 
     @model_validator(mode="after")
     def _can_be_run(self) -> Self:
@@ -93,10 +95,35 @@ def read_sweep(path: Path, base: Document) -> Sweep:
     return sweep
 
 
+def preset_sweep(
+    presets: Sequence[str], assignments: Sequence[str], seeds: int, test: bool, base: Document
+) -> Sweep:
+    """A trial for each preset, with the same changes to all."""
+    changes = dict(read_assignments(assignments))
+    for preset in presets:
+        try:
+            validate(with_changes(base, {**changes, "preset": preset}))
+        except UserError as error:
+            raise UserError(f"{preset}: {error}") from None
+    try:
+        return Sweep(
+            method="grid",
+            parameters={"preset": list(dict.fromkeys(presets)), **{key: [v] for key, v in changes.items()}},
+            seeds=list(range(seeds)) if seeds > 1 else None,
+            test="all" if test else "none",
+        )
+    except ValidationError as error:
+        raise UserError(f"{error.errors()[-1]['msg'].removeprefix('Value error, ')}.") from None
+
+
 def with_changes(base: Document, changes: Mapping[str, Any]) -> Document:
+    """The key `preset` applies a preset, before all other changes."""
     document = copy.deepcopy(base)
+    if "preset" in changes:
+        apply_preset(document, changes["preset"])
     for key, value in changes.items():
-        assign(document, key, copy.deepcopy(value))
+        if key != "preset":
+            assign(document, key, copy.deepcopy(value))
     return document
 
 

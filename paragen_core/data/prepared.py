@@ -1,5 +1,6 @@
 """The tables that the prepare stage writes, and the views that later stages take of them."""
 
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass
 from functools import cached_property
@@ -41,10 +42,13 @@ class Text:
 
 @dataclass(frozen=True)
 class Item:
-    """An image to write about, with every paragraph that it is scored against."""
+    """An image, at one rating, with every paragraph that it is scored against."""
 
+    name: str
+    """The image's id. An image that has several ratings gets `@` and the stars after it."""
     image_id: str
     digest: str
+    stars: int | None
     references: list[str]
     facts: Sequence[str] | None
 
@@ -85,8 +89,11 @@ class Prepared:
 
     def items(self, split: Split) -> list[Item]:
         """In an order that follows from content alone, so that two runs' resamples can be paired."""
+        texts = self.texts(split)
+        ratings = Counter(image_id for image_id, _ in {(text.image_id, text.stars) for text in texts})
         items: dict[str, Item] = {}
-        for text in self.texts(split):
-            item = items.setdefault(text.image_id, Item(text.image_id, text.digest, [], text.facts))
+        for text in texts:
+            name = text.image_id if ratings[text.image_id] == 1 else f"{text.image_id}@{text.stars or ''}"
+            item = items.setdefault(name, Item(name, text.image_id, text.digest, text.stars, [], text.facts))
             item.references.append(text.text)
-        return sorted(items.values(), key=lambda item: (item.digest, sorted(item.references)))
+        return sorted(items.values(), key=lambda i: (i.digest, sorted(i.references), i.stars or 0))

@@ -46,6 +46,11 @@ def has_words(text: str) -> bool:
     return any(map(str.isalnum, text))
 
 
+def only_words(sentences: Iterable[Sequence[str]]) -> list[str]:
+    """Without punctuation, as the scores count them."""
+    return [token for sentence in sentences for token in sentence if token[0].isalnum()]
+
+
 def split_sentences(text: str) -> list[Sentence]:
     """Lower-case tokens by sentence. A final full stop is dropped, since the END token stands for it."""
     text = _CURLY_APOSTROPHE.sub("'", one_line(unicodedata.normalize("NFC", text)))

@@ -7,17 +7,13 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from paragen_core.data.text import Sentence, split_sentences, to_prose
+from paragen_core.data.text import Sentence, only_words, split_sentences, to_prose
 from paragen_core.evaluation.expected_cider import ExpectedCider
 
 _MOST_PARAGRAPHS = 5000
 _MOST_WORDS = 300
 _TYPICAL, _CANDIDATES = 5000, 400
 _MOST_SENTENCES = 30
-
-
-def _words(sentences: Sequence[Sentence]) -> list[str]:
-    return [token for sentence in sentences for token in sentence if token[0].isalnum()]
 
 
 def blind_paragraph(training_texts: Sequence[str], seed: int) -> str:
@@ -28,25 +24,25 @@ def blind_paragraph(training_texts: Sequence[str], seed: int) -> str:
     """
     sample = random.Random(seed).sample(sorted(training_texts), min(len(training_texts), _MOST_PARAGRAPHS))
     paragraphs = [split_sentences(text) for text in sample]
-    references = [_words(paragraph)[:_MOST_WORDS] for paragraph in paragraphs]
+    references = [only_words(paragraph)[:_MOST_WORDS] for paragraph in paragraphs]
     cider = ExpectedCider(references)
 
     def overlap(sentences: Sequence[Sentence]) -> float:
-        return cider(_words(sentences))[1]
+        return cider(only_words(sentences))[1]
 
     def merit(sentences: Sequence[Sentence]) -> float:
-        return math.prod(cider(_words(sentences)))
+        return math.prod(cider(only_words(sentences)))
 
     counts = Counter(word for reference in references for word in set(reference))
     distinct = sorted({tuple(sentence) for paragraph in paragraphs for sentence in paragraph})
     # A sentence is only as typical as its rarest word. This spares scoring them all.
-    typical = sorted(map(list, distinct), key=lambda s: -min(counts[w] for w in _words([s]) or [""]))[
+    typical = sorted(map(list, distinct), key=lambda s: -min(counts[w] for w in only_words([s]) or [""]))[
         :_TYPICAL
     ]
     candidates = sorted(typical, key=lambda sentence: -overlap([sentence]))[:_CANDIDATES]
     longest = np.percentile([len(reference) for reference in references], 90)
     chosen: list[Sentence] = []
-    while len(chosen) < min(len(candidates), _MOST_SENTENCES) and len(_words(chosen)) <= longest:
+    while len(chosen) < min(len(candidates), _MOST_SENTENCES) and len(only_words(chosen)) <= longest:
         chosen = max(([*chosen, s] for s in candidates if s not in chosen), key=overlap)
     chosen = max((chosen[:count] for count in range(1, len(chosen) + 1)), key=merit)
     for place in range(len(chosen)):
@@ -55,8 +51,14 @@ def blind_paragraph(training_texts: Sequence[str], seed: int) -> str:
     return to_prose(chosen)
 
 
-def moved_to_other_images(predictions: Sequence[str], seed: int) -> list[str]:
-    """The predictions in a random cycle, so that none stays with its own image."""
+def moved_to_other_images(predictions: Sequence[str], stars: Sequence[int | None], seed: int) -> list[str]:
+    """The predictions in a random cycle within each rating, so that only the image is wrong."""
     order = random.Random(seed).sample(range(len(predictions)), len(predictions))
-    source = dict(zip(order, order[1:] + order[:1], strict=True))
+    counts = Counter(stars)
+    # Ratings that occur once form one cycle, as none could move otherwise.
+    groups = [rating if counts[rating] > 1 else 0 for rating in stars]
+    source: dict[int, int] = {}
+    for group in set(groups):
+        cycle = [index for index in order if groups[index] == group]
+        source.update(zip(cycle, cycle[1:] + cycle[:1], strict=True))
     return [predictions[source[index]] for index in range(len(predictions))]

@@ -5,6 +5,7 @@ from collections.abc import Hashable, Iterable, Sequence
 import numpy as np
 
 from paragen_core.data.text import split_sentences
+from paragen_core.evaluation.style import style_statistics
 
 
 def ngrams(words: Sequence[str], n: int) -> list[tuple[str, ...]]:
@@ -33,4 +34,5 @@ def language_statistics(texts: Sequence[str], tokenized: Sequence[str]) -> dict[
         "repeated_4grams": _repeated_share(ngrams(paragraph, 4) for paragraph in words),
         "repeated_sentences": _repeated_share(sentences),
         "distinct_paragraphs": 100 - _repeated_share([tokenized]),
+        **style_statistics(texts),
     }

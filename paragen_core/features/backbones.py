@@ -15,7 +15,10 @@ from paragen_core.files import read_json
 
 
 class Backbone(nn.Module):
-    """Maps normalised pixels [images, 3, side, side] and boxes [regions, 4] to [images, regions, size]."""
+    """Maps normalised pixels [images, 3, side, side] and boxes to [images, regions, size].
+
+    Boxes are [images, regions, 4], or [regions, 4] where all images share them.
+    """
 
     mean: Sequence[float]
     std: Sequence[float]
@@ -48,19 +51,47 @@ class TimmBackbone(Backbone):
         return coverage(boxes, *cells.shape[2:]) @ cells.flatten(2).mT
 
 
+class Fc7Backbone(Backbone):
+    """As in DenseCap: each box of VGG's last convolution becomes 7 x 7 cells, and passes fc6 and fc7."""
+
+    def __init__(self, folder: Path, config: BackboneConfig) -> None:
+        import timm
+
+        super().__init__()
+        settings = read_json(folder / "config.json")
+        if not settings.get("architecture", "").startswith("vgg"):
+            raise UserError(
+                f"extract.layer=fc7 needs a VGG such as timm/vgg16.tv_in1k, not {config.backbone}."
+            )
+        self.network: Any = timm.create_model(f"local-dir:{folder}", pretrained=True)
+        self.mean, self.std = settings["pretrained_cfg"]["mean"], settings["pretrained_cfg"]["std"]
+
+    def forward(self, pixels: Tensor, boxes: Tensor) -> Tensor:
+        from torchvision.ops import roi_align
+
+        cells = self.network.features[:-1](pixels).float()
+        in_cells = boxes.expand(len(pixels), -1, -1) * cells.shape[-1]
+        features: Tensor = self.network.pre_logits(roi_align(cells, list(in_cells), 7, aligned=True))
+        return features.reshape(*in_cells.shape[:2], -1)
+
+
+def load_pretrained(folder: Path, class_name: str) -> Any:
+    import transformers
+
+    # Loading the image half of a model otherwise lists every weight of its text half.
+    transformers.logging.set_verbosity_error()
+    transformers.logging.disable_progress_bar()
+    return getattr(transformers, class_name).from_pretrained(
+        folder, use_safetensors=True, dtype=torch.float32
+    )
+
+
 class _TransformersBackbone(Backbone):
     def __init__(self, folder: Path, config: BackboneConfig, class_name: str) -> None:
-        import transformers
-
         super().__init__()
         if config.layer != -1:
             raise UserError(f"extract.layer must be -1 for {config.backbone}; only timm models offer others.")
-        # Loading the image half of a model otherwise lists every weight of its text half.
-        transformers.logging.set_verbosity_error()
-        transformers.logging.disable_progress_bar()
-        self.network: Any = getattr(transformers, class_name).from_pretrained(
-            folder, use_safetensors=True, dtype=torch.float32
-        )
+        self.network = load_pretrained(folder, class_name)
         settings = read_json(folder / "preprocessor_config.json")
         self.mean, self.std = settings["image_mean"], settings["image_std"]
 
@@ -95,8 +126,10 @@ class SiglipBackbone(_TransformersBackbone):
         resized = pixels.shape[-1] != self.network.config.image_size
         patches = self.network(pixels, interpolate_pos_encoding=resized).last_hidden_state
         head = self.network.head
-        probes = head.probe.expand(len(patches), len(boxes), -1)
+        probes = head.probe.expand(len(patches), boxes.shape[-2], -1)
         mask = self.patch_coverage(patches, boxes).log()
+        if mask.dim() == 3:
+            mask = mask.repeat_interleave(head.attention.num_heads, dim=0)
         pooled = head.attention(probes, patches, patches, attn_mask=mask, need_weights=False)[0]
         features: Tensor = pooled + head.mlp(head.layernorm(pooled))
         return features
@@ -107,6 +140,8 @@ _BY_MODEL_TYPE = {"siglip": SiglipBackbone, "siglip_vision_model": SiglipBackbon
 
 def load_backbone(folder: Path, config: BackboneConfig) -> Backbone:
     settings = read_json(folder / "config.json")
+    if config.layer == "fc7":
+        return Fc7Backbone(folder, config).eval()
     if "pretrained_cfg" in settings:
         return TimmBackbone(folder, config).eval()
     model_type = settings.get("model_type")

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from functools import cached_property
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 import torch
@@ -15,6 +15,7 @@ from paragen_core.config.extract import BackboneConfig
 from paragen_core.devices import best_device
 from paragen_core.errors import UserError
 from paragen_core.features.backbones import Backbone, load_backbone
+from paragen_core.features.detector import Detector
 from paragen_core.features.hub import model_digest, model_files
 from paragen_core.features.regions import Regions, grid_boxes
 from paragen_core.files import value_digest
@@ -33,14 +34,24 @@ class ExtractorSpec(BaseModel, frozen=True):
     @property
     def identity(self) -> str:
         """The same for the same weights under another name."""
-        return value_digest(self.model_dump(exclude={"config": {"backbone", "revision"}}))[:24]
+        unnamed: dict[str, Any] = {"backbone": True, "revision": True, "regions": {"model", "revision"}}
+        if self.config.precision == "float32":
+            unnamed["precision"] = True
+        return value_digest(self.model_dump(exclude={"config": unnamed}))[:24]
 
 
 class Extractor:
     def __init__(self, config: BackboneConfig) -> None:
-        self._folder, revision = model_files(config.backbone, config.revision)
-        self.config = config.model_copy(update={"revision": revision})
-        self.spec = ExtractorSpec(config=self.config, weights_digest=model_digest(self._folder))
+        self._folder, revision = model_files(config.backbone, config.revision, "extract.backbone")
+        regions, digest = config.regions, model_digest(self._folder)
+        if regions.kind == "detector":
+            self._detector_folder, pinned = model_files(
+                regions.model, regions.revision, "extract.regions.model"
+            )
+            regions = regions.model_copy(update={"revision": pinned})
+            digest = value_digest([digest, model_digest(self._detector_folder)])
+        self.config = config.model_copy(update={"revision": revision, "regions": regions})
+        self.spec = ExtractorSpec(config=self.config, weights_digest=digest)
         self._device = best_device()
 
     @classmethod
@@ -57,6 +68,11 @@ class Extractor:
     def _backbone(self) -> Backbone:
         return load_backbone(self._folder, self.config).to(self._device)
 
+    @cached_property
+    def _detector(self) -> Detector:
+        assert self.config.regions.kind == "detector"
+        return Detector(self._detector_folder, self.config.regions).eval().to(self._device)
+
     def resize(self, image: Image.Image) -> Tensor:
         """Bytes of shape [3, side, side]."""
         side = self.config.image_size
@@ -66,11 +82,19 @@ class Extractor:
 
     @torch.no_grad()
     def __call__(self, resized: Sequence[Tensor]) -> list[Regions]:
+        pixels, regions = torch.stack(list(resized)).to(self._device) / 255, self.config.regions
+
+        def normalised(network: Backbone | Detector) -> Tensor:
+            mean, std = torch.tensor([network.mean, network.std], device=self._device)[:, :, None, None]
+            return pixels.sub(mean).div_(std)
+
         backbone = self._backbone
-        mean, std = torch.tensor([backbone.mean, backbone.std], device=self._device)[:, :, None, None]
-        pixels = (torch.stack(list(resized)).to(self._device) / 255 - mean) / std
-        boxes = grid_boxes(self.config.regions)
-        features = backbone(pixels, boxes.to(self._device))
+        if regions.kind == "grid":
+            boxes = grid_boxes(regions).to(self._device)
+        else:
+            boxes = self._detector(normalised(self._detector))
+        with torch.autocast(self._device.type, torch.bfloat16, self.config.precision == "bfloat16"):
+            features = backbone(normalised(backbone), boxes).float()
         # One scale for every backbone keeps float16 safe and learning rates comparable.
         features = functional.layer_norm(features, features.shape[-1:]).half().cpu()
-        return [Regions(one_image, boxes) for one_image in features]
+        return list(map(Regions, features, boxes.cpu().expand(len(features), -1, -1)))

@@ -13,7 +13,7 @@ from paragen_core.files import file_digest, value_digest
 _MODEL_FILES = ["config.json", "preprocessor_config.json", "model*.safetensors*"]
 
 
-def model_files(name: str, revision: str) -> tuple[Path, str]:
+def model_files(name: str, revision: str, key: str) -> tuple[Path, str]:
     """The folder of a local or hub model, and the revision that gives these same files again."""
     if Path(name).is_dir():
         folder = Path(name)
@@ -23,12 +23,12 @@ def model_files(name: str, revision: str) -> tuple[Path, str]:
             folder = Path(snapshot_download(name, revision=revision, allow_patterns=_MODEL_FILES))
         except (OSError, HFValidationError) as error:
             raise UserError(
-                f"extract.backbone: {name} is no folder here, and could not be fetched from the Hugging Face "
+                f"{key}: {name} is no folder here, and could not be fetched from the Hugging Face "
                 f"hub. Check the name and the connection. ({str(error).splitlines()[0]})"
             ) from error
         revision = folder.name
     if not any(folder.glob("model*.safetensors")):
-        raise UserError(f"extract.backbone: {name} has no model.safetensors. Choose a model that has.")
+        raise UserError(f"{key}: {name} has no model.safetensors. Choose a model that has.")
     return folder, revision
 
 

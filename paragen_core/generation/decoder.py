@@ -1,4 +1,6 @@
-"""Greedy decoding of a batch of images (Krause et al., section 4.4)."""
+"""Writing a batch of paragraphs word after word (Krause et al., section 4.4)."""
+
+from dataclasses import dataclass
 
 import torch
 from torch import Tensor
@@ -6,67 +8,91 @@ from torch import Tensor
 from paragen_core.config.decoding import DecodingConfig
 from paragen_core.data.vocabulary import END, PAD, START, UNK
 from paragen_core.generation.trigrams import TrigramPenalty
-from paragen_core.models.cells import state_rows
-from paragen_core.models.hierarchical import HierarchicalModel
+from paragen_core.models.attention import View
+from paragen_core.models.generator import Generator
 from paragen_core.models.inputs import Images
-from paragen_core.models.word_rnn import WordRNN
+from paragen_core.models.word_rnn import Cursor
+
+Paragraph = list[list[int]]
+"""Word ids by sentence."""
 
 
-def sentence_mask(stop_logits: Tensor, threshold: float) -> Tensor:
-    """True up to and including the first sentence whose stop probability exceeds `threshold`."""
-    stops = (stop_logits.sigmoid() > threshold).long()
-    return stops.cumsum(dim=1) - stops == 0
+def forbid_special_tokens(logits: Tensor, position: int) -> None:
+    logits[:, [PAD, START, UNK] if position else [PAD, START, UNK, END]] = -torch.inf
 
 
 @torch.no_grad()
-def decode(model: HierarchicalModel, images: Images, config: DecodingConfig) -> list[list[list[int]]]:
-    """Word ids by sentence, for each image. All topics come first: the global topic needs them."""
-    topics, stop_logits = model.plan(
-        images, torch.ones(len(images.mask), config.max_sentences, dtype=torch.bool)
-    )
-    mask = sentence_mask(stop_logits, config.stop_threshold)
-    summary = model.global_topic(topics, mask)
+def decode(model: Generator, images: Images, config: DecodingConfig) -> list[Paragraph]:
+    device, target = images.features.device, config.target_words
+    assert target != "auto"
+    shape = config.max_sentences, config.max_words
     trigrams = None
     if config.trigram_penalty:
         most_tokens = config.max_sentences * (config.max_words + 1)
-        trigrams = TrigramPenalty(config.trigram_penalty, len(topics), most_tokens, topics.device)
-    words = torch.full((*mask.shape, config.max_words), END, device=topics.device)
-    last_states = torch.zeros_like(summary)
-    for index in range(int(mask.sum(dim=1).max())):
-        rows = mask[:, index].nonzero()[:, 0]
-        opening = model.opening(topics[rows, index], summary[rows], last_states[rows] if index else None)
-        _write_sentences(model.word_rnn, opening, rows, words[:, index], last_states, trigrams)
-    return [
+        trigrams = TrigramPenalty(config.trigram_penalty, len(images), most_tokens, device)
+    words = torch.full((len(images), *shape), END, device=device)
+    chance = images.uniform(*shape) if config.temperature else None
+    pen = _Pen(model, model.view(images), config.temperature, chance, trigrams, words)
+    outline = model.outline(images, config.max_sentences, config.stop_threshold)
+    rows, cursor = torch.arange(len(images), device=device), None
+    for index in range(config.max_sentences):
+        cursor, ended = outline.start(index, rows, cursor)
+        if target:
+            ended = (words[rows] != END).sum(dim=(1, 2)) >= target
+        rows, cursor = rows[~ended], cursor[~ended]
+        if not len(rows):
+            break
+        pen.write_sentence(index, rows, cursor)
+    paragraphs = [
         [[word for word in sentence if word != END] for sentence in paragraph if sentence[0] != END]
         for paragraph in words.tolist()
     ]
+    return [_closest_to(target, paragraph) for paragraph in paragraphs] if target else paragraphs
 
 
-def _write_sentences(
-    rnn: WordRNN,
-    opening: Tensor,
-    rows: Tensor,
-    words: Tensor,
-    last_states: Tensor,
-    trigrams: TrigramPenalty | None,
-) -> None:
-    """Fills `rows` of `words` and `last_states`. A finished sentence leaves the batch."""
-    _, state = rnn.step(opening, None)
-    output, state = rnn.step(rnn.embed(torch.full_like(rows, START), opening), state)
-    for position in range(words.shape[1]):
-        logits = rnn.output(output)
-        logits[:, [PAD, START, UNK] if position else [PAD, START, UNK, END]] = -torch.inf
-        if trigrams:
-            trigrams.apply(rows, logits)
-        chosen = logits.argmax(dim=1)
-        if trigrams:
-            trigrams.append(rows, chosen)
-        going = (chosen != END).nonzero()[:, 0]
-        if not len(going):
-            return
-        rows, chosen, opening, state = rows[going], chosen[going], opening[going], state_rows(state, going)
-        words[rows, position] = chosen
-        output, state = rnn.step(rnn.embed(chosen, opening), state)
-        last_states[rows] = output
-    if trigrams:
-        trigrams.append(rows, torch.full_like(rows, END))
+def _closest_to(target: int, paragraph: Paragraph) -> Paragraph:
+    overshoot = sum(map(len, paragraph)) - target
+    return paragraph[:-1] if len(paragraph) > 1 and 2 * overshoot > len(paragraph[-1]) else paragraph
+
+
+@dataclass(frozen=True)
+class _Pen:
+    model: Generator
+    view: View | None
+    temperature: float
+    chance: Tensor | None  # [images, sentences, words], uniform
+    trigrams: TrigramPenalty | None
+    words: Tensor  # [images, sentences, words]
+
+    def write_sentence(self, index: int, rows: Tensor, ends: Cursor) -> None:
+        """Moves `ends` to after each sentence's last word. A finished sentence leaves the batch."""
+        cursor, places = ends, torch.arange(len(rows), device=rows.device)
+        for position in range(self.words.shape[2]):
+            chosen = self._choose(cursor, rows, index, position)
+            going = chosen != END
+            if not going.all():
+                ends[places[~going]] = cursor[~going]
+                rows, places, chosen, cursor = rows[going], places[going], chosen[going], cursor[going]
+                if not len(rows):
+                    return
+            self.words[rows, index, position] = chosen
+            cursor = self.model.word_rnn.feed(cursor, chosen)
+        ends[places] = cursor
+        if self.trigrams:
+            self.trigrams.append(rows, torch.full_like(rows, END))
+
+    def _choose(self, cursor: Cursor, rows: Tensor, index: int, position: int) -> Tensor:
+        logits = self.model.logits(self.view, cursor.output, rows)
+        forbid_special_tokens(logits, position)
+        if self.trigrams:
+            self.trigrams.apply(rows, logits)
+        if self.chance is None:
+            chosen = logits.max(dim=1).indices
+        else:
+            sums = logits.div_(self.temperature).softmax(dim=1).cumsum_(dim=1)
+            # The draw lies in (0, total], so a word of no probability is never met first.
+            drawn = (1 - self.chance[rows, index, position, None]) * sums[:, -1:]
+            chosen = torch.searchsorted(sums, drawn)[:, 0]
+        if self.trigrams:
+            self.trigrams.append(rows, chosen)
+        return chosen

@@ -1,6 +1,7 @@
 """The model folder: everything that decides what is written about an image."""
 
 import shutil
+from collections.abc import Callable
 from pathlib import Path
 
 from pydantic import BaseModel
@@ -14,9 +15,8 @@ from paragen_core.files import check_format, read_json, write_json
 from paragen_core.generation.writer import Writer
 from paragen_core.models.storage import load_model, save_model
 
-FORMAT = 1
+FORMAT = 2
 SETTINGS_FILE = "paragen.json"
-_OWN_BACKBONE = "backbone"
 
 
 class _Settings(BaseModel):
@@ -26,18 +26,27 @@ class _Settings(BaseModel):
     decoding: DecodingConfig
 
 
-def _named(extractor: ExtractorSpec, backbone: str) -> ExtractorSpec:
-    return extractor.model_copy(update={"config": extractor.config.model_copy(update={"backbone": backbone})})
+def _with_names(extractor: ExtractorSpec, rename: Callable[[str, str], str]) -> ExtractorSpec:
+    """`rename` gets each pretrained network's role and its name."""
+    config, regions = extractor.config, extractor.config.regions
+    if regions.kind == "detector":
+        regions = regions.model_copy(update={"model": rename("detector", regions.model)})
+    config = config.model_copy(update={"backbone": rename("backbone", config.backbone), "regions": regions})
+    return extractor.model_copy(update={"config": config})
 
 
 def save_model_folder(folder: Path, writer: Writer, extractor: ExtractorSpec | None) -> None:
+    def bring_along(role: str, name: str) -> str:
+        """A hub model is pinned by its commit. A local one would not be found from another machine."""
+        if not Path(name).is_dir():
+            return name
+        (folder / role).mkdir()
+        for file in used_files(Path(name)):
+            shutil.copyfile(file, folder / role / file.name)
+        return role
+
     save_model(folder, writer.model, writer.vocabulary)
-    # A hub model is pinned by its commit. A local one would not be found from another machine.
-    if extractor and (local := Path(extractor.config.backbone)).is_dir():
-        (folder / _OWN_BACKBONE).mkdir()
-        for file in used_files(local):
-            shutil.copyfile(file, folder / _OWN_BACKBONE / file.name)
-        extractor = _named(extractor, _OWN_BACKBONE)
+    extractor = extractor and _with_names(extractor, bring_along)
     write_json(folder / SETTINGS_FILE, _Settings(extractor=extractor, decoding=writer.decoding).model_dump())
 
 
@@ -51,7 +60,7 @@ def load_model_folder(folder: Path) -> tuple[Writer, ExtractorSpec | None]:
     stored = read_json(path)
     check_format(path, stored.get("format"), FORMAT)
     settings = _Settings.model_validate(stored)
-    extractor = settings.extractor
-    if extractor and extractor.config.backbone == _OWN_BACKBONE:
-        extractor = _named(extractor, str(folder / _OWN_BACKBONE))
+    extractor = settings.extractor and _with_names(
+        settings.extractor, lambda role, name: str(folder / role) if name == role else name
+    )
     return Writer(*load_model(folder, best_device()), settings.decoding), extractor

@@ -1,6 +1,5 @@
 """Stacked GRU or LSTM layers that do no work on padding."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Self
 
@@ -39,14 +38,24 @@ def build_rnn(cell: str, input_size: int, hidden_size: int, layers: int = 1) -> 
     return (nn.GRU if cell == "gru" else nn.LSTM)(input_size, hidden_size, layers)
 
 
-def run_packed(rnn: nn.GRU | nn.LSTM, inputs: Tensor, rows: Tensor, sizes: Sequence[int]) -> Tensor:
-    """The top layer's states for the packed sequence `inputs[rows]`, which has `sizes[t]` rows at step t.
+def state_from(rnn: nn.GRU | nn.LSTM, hidden: Tensor) -> State:
+    """`hidden` [rows, hidden size] in every layer."""
+    layers = hidden.repeat(rnn.num_layers, 1, 1)
+    return layers if isinstance(rnn, nn.GRU) else (layers, torch.zeros_like(layers))
+
+
+def run_packed(
+    rnn: nn.GRU | nn.LSTM, inputs: Tensor, rows: Tensor, packing: Packing, first: State | None = None
+) -> Tensor:
+    """The top layer's states for the packed sequence `inputs[rows]`, from each sequence's `first` state.
 
     An input that several rows share, such as a common word, is projected once.
     """
-    if inputs.is_cuda:  # cuDNN fuses all this
-        packed = PackedSequence(inputs[rows], torch.tensor(sizes))
-        states: Tensor = rnn(packed)[0].data
+    sizes = packing.sizes
+    if inputs.is_cuda or first is not None:  # cuDNN fuses all this, and our layers start from zero
+        if first is not None:
+            first = state_rows(first, packing.sequence[: sizes[0]].to(inputs.device))
+        states: Tensor = rnn(PackedSequence(inputs[rows], torch.tensor(sizes)), first)[0].data
         return states
     layer = PackedGRU if isinstance(rnn, nn.GRU) else PackedLSTM
     for depth, (input_weight, state_weight, input_bias, state_bias) in enumerate(rnn.all_weights):
@@ -59,3 +68,7 @@ def run_packed(rnn: nn.GRU | nn.LSTM, inputs: Tensor, rows: Tensor, sizes: Seque
 
 def state_rows(state: State, rows: Tensor) -> State:
     return state[:, rows] if isinstance(state, Tensor) else (state[0][:, rows], state[1][:, rows])
+
+
+def state_parts(state: State) -> tuple[Tensor, ...]:
+    return (state,) if isinstance(state, Tensor) else state

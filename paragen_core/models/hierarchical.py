@@ -1,35 +1,45 @@
 """The hierarchical generator: Krause's model, and with a coupling unit, Chatterjee and Schwing's."""
 
+from dataclasses import dataclass, replace
+
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
 from paragen_core.config.model import ModelConfig
 from paragen_core.models.coupling import CoherenceNet, CouplingUnit, global_topic
+from paragen_core.models.generator import Generator
 from paragen_core.models.inputs import Images, Paragraphs
-from paragen_core.models.pooling import RegionPooling
+from paragen_core.models.latent import Latent, Posterior
 from paragen_core.models.sentence_rnn import SentenceRNN
-from paragen_core.models.word_rnn import Reading, WordRNN
+from paragen_core.models.word_rnn import Cursor, Reading
 
 
-class HierarchicalModel(nn.Module):
+def sentence_mask(stop_logits: Tensor, threshold: float) -> Tensor:
+    """True up to and including the first sentence whose stop probability exceeds `threshold`."""
+    stops = (stop_logits.sigmoid() > threshold).long()
+    return stops.cumsum(dim=1) - stops == 0
+
+
+class HierarchicalModel(Generator):
     def __init__(self, config: ModelConfig, feature_size: int, vocabulary_size: int) -> None:
-        super().__init__()
-        self.config, self.feature_size = config, feature_size
+        super().__init__(config, feature_size, vocabulary_size)
         size, coupling = config.hidden_size, config.coupling
-        self.pooling = RegionPooling(feature_size, config.pooled_size, config.region_positions)
-        self.dropout = nn.Dropout(config.dropout)
         # Krause's topics have size P and are projected for the word RNN; the coupled ones have size H.
         topic_size = size if coupling else config.pooled_size
         self.sentence_rnn = SentenceRNN(config.cell, config.pooled_size, size, topic_size)
         self.coupling = CouplingUnit(coupling, size) if coupling else None
         self.topic_projection = nn.Identity() if coupling else nn.Linear(topic_size, size)
         self.coherence = CoherenceNet(size) if coupling and coupling.coherence else None
-        self.word_rnn = WordRNN(config, vocabulary_size, config.dropout, config.topic_every_word)
+        self.latent = Latent(size, config.pooled_size) if config.latent else None
 
     def plan(self, images: Images, mask: Tensor) -> tuple[Tensor, Tensor]:
         """Topics [images, sentences, size] and stop logits [images, sentences], zero outside `mask`."""
-        topics, stop_logits = self.sentence_rnn(self.dropout(self.pooling(images)), mask.sum(dim=1))
+        first = self.first_state(self.sentence_rnn.rnn, images)
+        if self.latent is not None:
+            z = images.normal(self.config.hidden_size) if images.latent is None else images.latent
+            _, first = self.sentence_rnn.rnn(self.latent.decoder(z)[None], first)
+        topics, stop_logits = self.sentence_rnn(self.pool(images), mask.sum(dim=1), first)
         real = tuple(mask.nonzero().T.to(topics.device))
         topics = self.topic_projection(topics)
         return (
@@ -53,32 +63,53 @@ class HierarchicalModel(nn.Module):
         coupled: Tensor = self.coupling(topic, coherence, global_topic)
         return coupled
 
-    def read(self, topics: Tensor, paragraphs: Paragraphs) -> list[Reading]:
-        """Runs the word RNN over given sentences: all at once, unless each depends on the one before."""
+    def read(self, images: Images, paragraphs: Paragraphs) -> tuple[Reading, Tensor]:
+        topics, stop_logits = self.plan(images, paragraphs.mask)
+        stops, mask = paragraphs.stops.to(stop_logits), paragraphs.mask.to(stop_logits)
+        stop_loss = functional.binary_cross_entropy_with_logits(stop_logits, stops, mask, reduction="sum")
+        return self._read_sentences(topics, paragraphs), stop_loss
+
+    def _read_sentences(self, topics: Tensor, paragraphs: Paragraphs) -> Reading:
+        """All at once, unless each depends on the one before."""
         device = topics.device
         summary = self.global_topic(topics, paragraphs.mask.to(device))
         owner, position = paragraphs.mask.nonzero(as_tuple=True)
         if self.coherence is None:
             rows = owner.to(device)
             opening = self.opening(topics[rows, position.to(device)], summary[rows], None)
-            return [self.word_rnn.read(opening, paragraphs.sentences)]
+            return self.word_rnn.read(opening, paragraphs.sentences, owner)
         readings: list[Reading] = []
         for index in range(topics.shape[1]):
-            rows, previous = owner[position == index].to(device), None
+            now = position == index
+            rows, previous = owner[now].to(device), None
             if index:
                 goes_on = paragraphs.mask[paragraphs.mask[:, index - 1], index].nonzero()[:, 0]
                 previous = readings[-1].last_states[goes_on.to(device)]
             opening = self.opening(topics[rows, index], summary[rows], previous)
-            readings.append(self.word_rnn.read(opening, paragraphs.sentences[position == index]))
-        return readings
+            readings.append(self.word_rnn.read(opening, paragraphs.sentences[now], owner[now]))
+        return Reading.join(readings)
 
-    def forward(self, images: Images, paragraphs: Paragraphs) -> dict[str, Tensor]:
-        """The two terms of both papers' loss, each summed over the batch."""
-        topics, stop_logits = self.plan(images, paragraphs.mask)
-        stops, mask = paragraphs.stops.to(stop_logits), paragraphs.mask.to(stop_logits)
-        return {
-            "sentence": functional.binary_cross_entropy_with_logits(
-                stop_logits, stops, mask, reduction="sum"
-            ),
-            "word": self.word_rnn.loss(self.read(topics, paragraphs)),
-        }
+    def posterior(self, images: Images, paragraphs: Paragraphs) -> Posterior:
+        """The VAE's encoder is the same nets, reading the references with z at zero."""
+        assert self.latent is not None
+        without_z = replace(images, latent=images.features.new_zeros(len(images), self.config.hidden_size))
+        return self.latent.posterior(self.read(without_z, paragraphs)[0], len(images))
+
+    def outline(self, images: Images, max_sentences: int, stop_threshold: float) -> "_Outline":
+        """All topics and stops come first: the global topic needs them."""
+        topics, stop_logits = self.plan(images, torch.ones(len(images), max_sentences, dtype=torch.bool))
+        mask = sentence_mask(stop_logits, stop_threshold)
+        return _Outline(self, topics, mask, self.global_topic(topics, mask))
+
+
+@dataclass(frozen=True)
+class _Outline:
+    model: HierarchicalModel
+    topics: Tensor
+    mask: Tensor
+    summary: Tensor
+
+    def start(self, index: int, rows: Tensor, previous: Cursor | None) -> tuple[Cursor, Tensor]:
+        last_states = None if previous is None else previous.output
+        opening = self.model.opening(self.topics[rows, index], self.summary[rows], last_states)
+        return self.model.word_rnn.begin(opening), ~self.mask[rows, index]

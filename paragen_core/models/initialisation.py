@@ -7,6 +7,7 @@ image's signal, and the word RNN learns to write without it. None of this change
 import torch
 from torch import Tensor, nn
 
+from paragen_core.models.generator import Generator
 from paragen_core.models.hierarchical import HierarchicalModel
 from paragen_core.models.inputs import Images
 from paragen_core.models.word_rnn import WordRNN
@@ -32,19 +33,17 @@ def initialise_words(rnn: WordRNN, token_counts: Tensor) -> None:
 
 
 @torch.no_grad()
-def initialise(model: HierarchicalModel, images: Images, token_counts: Tensor) -> None:
+def initialise(model: Generator, images: Images, token_counts: Tensor) -> None:
     """`images` is a sample of the training images."""
-    pooling = model.pooling
-    for part in (
-        pooling.projection,
-        model.sentence_rnn.rnn,
-        model.topic_projection,
-        model.coupling,
-        model.coherence,
-    ):
-        if part is not None:
-            _keep_variance(part)
-    _keep_variance(model.sentence_rnn.topic, "relu")
+    pooling, images = model.pooling, model.seen(images)
+    parts: list[nn.Module | None] = [pooling.projection, model.get_submodule("topic_projection")]
+    if isinstance(model, HierarchicalModel):
+        parts += [model.sentence_rnn.rnn, model.coupling, model.coherence]
+        _keep_variance(model.sentence_rnn.topic, "relu")
+    for part in filter(None, parts):
+        _keep_variance(part)
+    if model.stars is not None:
+        model.stars.usual.copy_(images.stars.mode().values)
     initialise_words(model.word_rnn, token_counts)
     regions = images.features[images.mask]
     spread = regions.std(dim=0, correction=0)

@@ -25,12 +25,15 @@ class RegionPooling(nn.Module):
         self.register_buffer("std", torch.ones(feature_size))
         self.projection = nn.Linear(feature_size + positions * _POSITION_SIZE, pooled_size)
 
-    def forward(self, images: Images) -> Tensor:  # [images, pooled size]
+    def regions(self, images: Images) -> Tensor:  # [images, regions, projection.in_features]
         regions = torch.addcmul(-self.mean / self.std, images.features, 1 / self.std)
         if self.position is not None:
             # Centred and widened, so that a place counts about as much as the region's many features.
             regions = torch.cat([regions, self.position(16 * (images.boxes - 0.5))], dim=2)
-        maximum: Tensor = _ProjectedMaximum.apply(regions, self.projection.weight, images.mask)
+        return regions
+
+    def forward(self, images: Images) -> Tensor:  # [images, pooled size]
+        maximum: Tensor = _ProjectedMaximum.apply(self.regions(images), self.projection.weight, images.mask)
         return maximum + self.projection.bias
 
 

@@ -2,7 +2,7 @@
 
 from torch import Tensor, nn
 
-from paragen_core.models.cells import Packing, build_rnn, run_packed
+from paragen_core.models.cells import Packing, State, build_rnn, run_packed
 
 
 class SentenceRNN(nn.Module):
@@ -16,9 +16,9 @@ class SentenceRNN(nn.Module):
             nn.Linear(hidden_size, topic_size), nn.ReLU(), nn.Linear(topic_size, topic_size)
         )
 
-    def forward(self, pooled: Tensor, counts: Tensor) -> tuple[Tensor, Tensor]:
+    def forward(self, pooled: Tensor, counts: Tensor, first: State | None) -> tuple[Tensor, Tensor]:
         """Topics [sentences, topic size] and stop logits [sentences], paragraph after paragraph."""
         packing = Packing.of(counts)
-        hidden = run_packed(self.rnn, pooled, packing.sequence.to(pooled.device), packing.sizes)
+        hidden = run_packed(self.rnn, pooled, packing.sequence.to(pooled.device), packing, first)
         hidden = hidden[packing.by_sequence().to(pooled.device)]
         return self.topic(hidden), self.stop(hidden).squeeze(1)

@@ -12,7 +12,8 @@ from paragen_core.config.model import ModelConfig
 from paragen_core.data.vocabulary import Vocabulary
 from paragen_core.errors import UserError
 from paragen_core.files import read_json, reading, write_json
-from paragen_core.models.hierarchical import HierarchicalModel
+from paragen_core.models.building import build_model
+from paragen_core.models.generator import Generator
 
 
 class _Architecture(BaseModel):
@@ -39,16 +40,16 @@ def load_weights(folder: Path) -> dict[str, Tensor]:
         raise UserError(f"{path} is damaged ({error}). Copy or pull it again.") from error
 
 
-def save_model(folder: Path, model: HierarchicalModel, vocabulary: Vocabulary) -> None:
+def save_model(folder: Path, model: Generator, vocabulary: Vocabulary) -> None:
     save_weights(folder, model)
     vocabulary.save(folder)
     architecture = _Architecture(model=model.config, feature_size=model.feature_size)
     write_json(folder / "architecture.json", architecture.model_dump())
 
 
-def load_model(folder: Path, device: torch.device) -> tuple[HierarchicalModel, Vocabulary]:
+def load_model(folder: Path, device: torch.device) -> tuple[Generator, Vocabulary]:
     vocabulary = Vocabulary.load(folder)
     architecture = _Architecture.model_validate(read_json(folder / "architecture.json"))
-    model = HierarchicalModel(architecture.model, architecture.feature_size, len(vocabulary))
+    model = build_model(architecture.model, architecture.feature_size, len(vocabulary))
     model.load_state_dict(load_weights(folder))
     return model.to(device).eval(), vocabulary

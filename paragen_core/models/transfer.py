@@ -18,10 +18,14 @@ class SentenceModel(nn.Module):
         super().__init__()
         self.word_rnn = WordRNN(shape, vocabulary_size)
 
+    def begin(self, epoch: int) -> dict[str, float]:
+        return {"word": 1.0}
+
     def forward(self, sentences: Sentences) -> dict[str, Tensor]:
         embeddings = self.word_rnn.embedding.weight
         topics = embeddings.new_zeros(len(sentences.lengths), embeddings.shape[1])
-        return {"word": self.word_rnn.loss([self.word_rnn.read(topics, sentences)])}
+        reading = self.word_rnn.read(topics, sentences, torch.arange(len(topics)))
+        return {"word": self.word_rnn.loss(reading.states, reading.targets)}
 
 
 def transfer(weights: dict[str, Tensor], source: Vocabulary, target: WordRNN, vocabulary: Vocabulary) -> None:

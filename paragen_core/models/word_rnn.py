@@ -1,13 +1,14 @@
 """The word RNN (Krause et al., section 4.3): it reads a topic, then START, then a sentence's words."""
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, fields
 
 import torch
 from torch import Tensor, nn
 
 from paragen_core.config.model import WordModelShape
-from paragen_core.data.vocabulary import PAD
-from paragen_core.models.cells import Packing, State, build_rnn, run_packed
+from paragen_core.data.vocabulary import END, PAD, START
+from paragen_core.models.cells import Packing, State, build_rnn, run_packed, state_parts, state_rows
 from paragen_core.models.inputs import Sentences
 from paragen_core.models.word_loss import word_loss
 
@@ -18,7 +19,29 @@ class Reading:
 
     states: Tensor  # [predictions, hidden size]
     targets: Tensor  # [predictions]: the token that each state should predict
+    owners: Tensor  # [predictions], on the CPU: whose text each is
     last_states: Tensor  # [sentences, hidden size]: after each sentence's last word
+
+    @classmethod
+    def join(cls, parts: Sequence["Reading"]) -> "Reading":
+        return cls(*(torch.cat([getattr(part, f.name) for part in parts]) for f in fields(cls)))
+
+
+@dataclass(frozen=True)
+class Cursor:
+    """The word RNN in the middle of writing, for several rows."""
+
+    topics: Tensor  # [rows, hidden size]
+    output: Tensor  # [rows, hidden size]
+    state: State
+
+    def __getitem__(self, rows: Tensor) -> "Cursor":
+        return Cursor(self.topics[rows], self.output[rows], state_rows(self.state, rows))
+
+    def __setitem__(self, rows: Tensor, other: "Cursor") -> None:
+        self.output[rows] = other.output
+        for mine, theirs in zip(state_parts(self.state), state_parts(other.state), strict=True):
+            mine[:, rows] = theirs
 
 
 class WordRNN(nn.Module):
@@ -40,11 +63,15 @@ class WordRNN(nn.Module):
         embedded: Tensor = self.embedding(words)
         return embedded + topics if self.topic_every_word else embedded
 
-    def read(self, topics: Tensor, sentences: Sentences) -> Reading:
+    def read(
+        self, topics: Tensor, sentences: Sentences, owners: Tensor, first: State | None = None
+    ) -> Reading:
         count, device = len(topics), topics.device
         packing = Packing.of(sentences.lengths + 2)
         sentence, position = packing.sequence[count:], packing.step[count:] - 1
         words = sentences.tokens[sentence, position]
+        # Within a flat paragraph, each sentence starts as a lone one does.
+        words[(words == END) | (words == PAD)] = START
         if self.topic_every_word:
             embedded = self.embed(words.to(device), topics.index_select(0, sentence.to(device)))
             which = torch.arange(len(words))
@@ -52,22 +79,24 @@ class WordRNN(nn.Module):
             distinct, which = words.unique(return_inverse=True)
             embedded = self.embedding(distinct.to(device))
         rows = torch.cat([packing.sequence[:count], count + which])
-        states = run_packed(self.rnn, torch.cat([topics, embedded]), rows.to(device), packing.sizes)
+        states = run_packed(self.rnn, torch.cat([topics, embedded]), rows.to(device), packing, first)
         last = packing.by_sequence()[(sentences.lengths + 2).cumsum(dim=0) - 1]
         targets = sentences.tokens[sentence, position + 1]
         # The topic's row predicts nothing, nor does the last row of a sentence that was cut.
         wanted = (targets != PAD).nonzero()[:, 0]
         chosen = states.index_select(0, torch.cat([count + wanted, last]).to(device))
         predicting, last_states = chosen.split([len(wanted), count])
-        return Reading(predicting, targets[wanted].to(device), last_states)
+        return Reading(predicting, targets[wanted].to(device), owners[sentence[wanted]], last_states)
 
-    def loss(self, readings: list[Reading]) -> Tensor:
+    def loss(self, states: Tensor, targets: Tensor, scales: Tensor | None = None) -> Tensor:
         """Cross-entropy, summed over every word and END."""
-        states = self.dropout(torch.cat([reading.states for reading in readings]))
-        targets = torch.cat([reading.targets for reading in readings])
-        return word_loss(states, self.output.weight, self.output.bias, targets)
+        return word_loss(self.dropout(states), self.output.weight, self.output.bias, targets, scales)
 
-    def step(self, inputs: Tensor, state: State | None) -> tuple[Tensor, State]:
-        """Feeds topics or embedded words [rows, hidden size], and gives the top layer's output."""
-        output, new_state = self.rnn(inputs[None], state)
-        return output[0], new_state
+    def begin(self, topics: Tensor, first: State | None = None) -> Cursor:
+        """Reads the topics and START."""
+        output, state = self.rnn(topics[None], first)
+        return self.feed(Cursor(topics, output[0], state), torch.full_like(topics[:, 0], START).long())
+
+    def feed(self, cursor: Cursor, words: Tensor) -> Cursor:
+        output, state = self.rnn(self.embed(words, cursor.topics)[None], cursor.state)
+        return Cursor(cursor.topics, output[0], state)

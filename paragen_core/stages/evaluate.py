@@ -2,12 +2,14 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from typing import get_args
 
 import pandas as pd
 
 from paragen_core.config.evaluate import EvaluateConfig
 from paragen_core.data.images import thumbnail
 from paragen_core.data.prepared import Item, Prepared
+from paragen_core.data.records import TextKind
 from paragen_core.evaluation.assessment import assess
 from paragen_core.evaluation.bootstrap import intervals, resample
 from paragen_core.evaluation.coco_files import read_results
@@ -16,6 +18,7 @@ from paragen_core.evaluation.language import language_statistics
 from paragen_core.evaluation.meteor import Meteor
 from paragen_core.evaluation.results import Results
 from paragen_core.evaluation.scorer import Scorer
+from paragen_core.evaluation.style import TrainingSentences
 from paragen_core.files import value_digest, write_json
 from paragen_core.stages.outputs import Outputs
 
@@ -29,28 +32,31 @@ def evaluate(config: EvaluateConfig, outputs: Outputs) -> None:
     results, versions = Results(), {}
     with Meteor() as meteor:
         blind = blind_paragraph([text.text for text in prepared.texts("train")], config.seed)
+        known = TrainingSentences(t.text for t in prepared.texts("train", get_args(TextKind)))
         for split in outputs.manifest("generate").summary["splits"]:
             items, predictions = prepared.items(split), read_results(outputs.predictions(split))
-            texts = [predictions[item.image_id] for item in items]
+            texts = [predictions[item.name] for item in items]
             facts = [item.facts for item in items if item.facts]
             scorer = Scorer([item.references for item in items], meteor)
             model = assess(texts, scorer, facts)
             controls = {
                 "blind": [blind] * len(items),
-                "wrong_images": moved_to_other_images(texts, config.seed),
+                "wrong_images": moved_to_other_images(texts, [item.stars for item in items], config.seed),
             }
             references = [text for item in items for text in item.references]
             tokenized_references = [text for one_image in scorer.references for text in one_image]
-            results.scores[split] = model.figures
+            results.scores[split] = model.figures | known.share_in(texts)
             resamples = resample(model.scores, config.resamples, config.seed)
             resamples.to_parquet(folder / f"{split}_resamples.parquet", index=False)
             results.intervals[split] = intervals(resamples)
             results.controls[split] = {name: assess(t, scorer, facts).figures for name, t in controls.items()}
-            results.references[split] = language_statistics(references, tokenized_references)
+            results.references[split] = language_statistics(
+                references, tokenized_references
+            ) | known.share_in(references)
             versions[split] = value_digest([(item.digest, sorted(item.references)) for item in items])[:24]
             per_image = {name: score.per_image for name, score in model.scores.items()}
             frame = pd.DataFrame(
-                {"image_id": [item.image_id for item in items], "prediction": texts, **per_image}
+                {"image_id": [item.name for item in items], "prediction": texts, **per_image}
             )
             frame.to_parquet(folder / f"{split}.parquet", index=False)
             if split == "val":
@@ -70,7 +76,7 @@ def _write_samples(outputs: Outputs, prepared: Prepared, items: Sequence[Item], 
         small = f"samples/{index}.jpg" if path else ""
         if path:
             thumbnail(outputs.root / path).save(folder / small, quality=90)
-        sample = {"image_id": item.image_id, "paragraph": text, "reference": item.references[0]}
+        sample = {"image_id": item.name, "paragraph": text, "reference": item.references[0]}
         samples.append({**sample, "path": path, "thumbnail": small})
     write_json(folder / "samples.json", samples)
 

@@ -33,7 +33,7 @@ class _SentenceExamples:
     def __len__(self) -> int:
         return len(self.sentences)
 
-    def batch(self, indices: Sequence[int], device: torch.device) -> tuple[Sentences]:
+    def batch(self, indices: Sequence[int], device: torch.device, epoch: int) -> tuple[Sentences]:
         return (Sentences.stack([self.sentences[index] for index in indices], self.max_words),)
 
 
@@ -47,7 +47,7 @@ def pretrain(
     model = SentenceModel(shape, len(vocabulary))
     examples = _SentenceExamples([vocabulary.encode(sentence) for sentence in sentences], config.max_words)
     initialise_words(model.word_rnn, token_counts(examples.sentences, len(vocabulary)))
-    history = Trainer(model, {"word": 1.0}, config, Team(best_device()), work).fit(examples)
+    history = Trainer(model, config, Team(best_device()), work).fit(examples)
     save_weights(outputs["pretrain"], model.word_rnn)
     vocabulary.save(outputs["pretrain"])
     outputs.seal(recipe, {"sentences": len(sentences), "history": history})

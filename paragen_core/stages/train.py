@@ -6,17 +6,23 @@ import torch
 
 from paragen_core.config.train import TrainConfig
 from paragen_core.data.prepared import Prepared
+from paragen_core.data.text import split_sentences
 from paragen_core.data.vocabulary import Vocabulary
 from paragen_core.features.store import FeatureStore
 from paragen_core.files import write_json
 from paragen_core.generation.writer import Writer
+from paragen_core.models.building import build_model
+from paragen_core.models.generator import Generator
 from paragen_core.models.hierarchical import HierarchicalModel
 from paragen_core.models.initialisation import initialise
 from paragen_core.models.storage import load_weights, save_model
 from paragen_core.models.transfer import transfer
 from paragen_core.stages.outputs import Outputs, Recipe
-from paragen_core.training.examples import ParagraphExamples, token_counts
+from paragen_core.training.examples import ParagraphExamples, paired, token_counts
+from paragen_core.training.latent_use import latent_use
 from paragen_core.training.loop import Trainer, best_epoch
+from paragen_core.training.objective import Objective
+from paragen_core.training.policy import build_policy
 from paragen_core.training.selection import validation_scoring
 from paragen_core.training.status import SELECTION, Epoch
 from paragen_core.training.team import Team
@@ -27,20 +33,32 @@ _SAMPLE_IMAGES = 256
 def train(config: TrainConfig, recipe: Recipe, outputs: Outputs, work: Path, team: Team) -> None:
     """Every worker calls this. `work` holds the checkpoints, since DVC empties a stage's output."""
     prepared, features = Prepared(outputs["prepare"]), FeatureStore(outputs["extract"])
+    texts = [text for text in prepared.texts("train", [config.texts]) if text.digest]
     vocabulary = Vocabulary.load(outputs["prepare"])
-    examples = ParagraphExamples(prepared.texts("train"), vocabulary, features, config)
-    held_out = ParagraphExamples(prepared.texts("val"), vocabulary, features, config)
+    if config.texts != "paragraph":
+        vocabulary = Vocabulary.count((s for text in texts for s in split_sentences(text.text)), min_count=2)
+    examples = ParagraphExamples(paired(texts, vocabulary, features), features, config)
+    # Only paragraphs are held out, so other models have scores but no validation loss.
+    held_out = ParagraphExamples(
+        paired(prepared.texts("val", [config.texts]), vocabulary, features), features, config
+    )
     model = first_model(config, examples, vocabulary, outputs)
-    weights = {"sentence": config.objective.lambda_sentence, "word": config.objective.lambda_word}
-    trainer = Trainer(model, weights, config, team, work)
-    writer = Writer(model, vocabulary, config.selection)
+    writer = Writer.fitted(model, vocabulary, config.selection, prepared)
+    extra = prepared.texts("train", ["caption"]) if config.fine_tuning.critic_captions else []
+    captions = [vocabulary.encode(sentence) for text in extra for sentence in split_sentences(text.text)]
+    policy = build_policy(examples, vocabulary, writer.decoding, captions)
+    trainer = Trainer(Objective(model, config, policy), config, team, work)
     with validation_scoring(writer, prepared.items("val"), features, config.selection, team) as score:
 
         def validate(epoch: int) -> Epoch:
-            scored = epoch % config.selection.every == 0 or epoch == config.epochs
-            return trainer.validation_losses(held_out) | (score() if scored else {})
+            figures = trainer.validation_losses(held_out) if held_out else {}
+            if config.is_candidate(epoch):
+                figures |= score()
+                if isinstance(model, HierarchicalModel) and config.model.latent:
+                    figures |= latent_use(model, held_out, team)
+            return figures
 
-        history = trainer.fit(examples, validate)
+        history = trainer.fit(examples, validate) or [{"epoch": 0, "learning_rate": 0, **validate(0)}]
     if team.leads:
         save_model(outputs["train"], model, vocabulary)
         write_json(outputs["train"] / "history.json", history)
@@ -58,10 +76,10 @@ def train(config: TrainConfig, recipe: Recipe, outputs: Outputs, work: Path, tea
 
 def first_model(
     config: TrainConfig, examples: ParagraphExamples, vocabulary: Vocabulary, outputs: Outputs
-) -> HierarchicalModel:
+) -> Generator:
     torch.manual_seed(config.seed)
-    images, _ = examples.batch(torch.randperm(len(examples))[:_SAMPLE_IMAGES].tolist(), torch.device("cpu"))
-    model = HierarchicalModel(config.model, images.features.shape[2], len(vocabulary))
+    images, *_ = examples.batch(torch.randperm(len(examples))[:_SAMPLE_IMAGES].tolist(), torch.device("cpu"))
+    model = build_model(config.model, images.features.shape[2], len(vocabulary))
     initialise(model, images, token_counts(examples.sentences(), len(vocabulary)))
     if outputs.manifest("pretrain").summary["sentences"]:
         source = outputs["pretrain"]

@@ -1,6 +1,7 @@
 """Training examples, batch by batch. Features stay on disk until a batch needs them."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
 from typing import Protocol
 
 import torch
@@ -9,8 +10,9 @@ from paragen_core.config.train import TrainConfig
 from paragen_core.data.prepared import Text
 from paragen_core.data.text import split_sentences
 from paragen_core.data.vocabulary import END, Vocabulary
+from paragen_core.features.regions import Regions, overlaps
 from paragen_core.features.store import FeatureStore
-from paragen_core.models.inputs import Images, Paragraphs
+from paragen_core.models.inputs import Ids, Images, Paragraphs, Subject
 
 
 def token_counts(sentences: Iterable[Sequence[int]], vocabulary_size: int) -> torch.Tensor:
@@ -21,31 +23,66 @@ def token_counts(sentences: Iterable[Sequence[int]], vocabulary_size: int) -> to
 class Examples(Protocol):
     def __len__(self) -> int: ...
 
-    def batch(self, indices: Sequence[int], device: torch.device) -> tuple[object, ...]:
-        """The arguments of the model's `forward`."""
+    def batch(self, indices: Sequence[int], device: torch.device, epoch: int) -> tuple[object, ...]:
+        """The arguments of the objective's `forward`."""
 
 
+@dataclass(frozen=True, slots=True)
+class Example:
+    digest: str
+    stars: int | None
+    paragraph: Sequence[Ids]
+    region: int | None = None
+    """The one region that a phrase is about."""
+
+
+def paired(texts: Iterable[Text], vocabulary: Vocabulary, features: FeatureStore) -> list[Example]:
+    """A phrase goes with the region that overlaps its box most. Other regions get an empty text."""
+    examples = []
+    for text in texts:
+        region = None
+        if text.box is not None:
+            region = int(overlaps(features[text.digest].boxes, torch.tensor([text.box])).argmax())
+        paragraph = [vocabulary.encode(sentence) for sentence in split_sentences(text.text)]
+        examples.append(Example(text.digest, text.stars, paragraph, region))
+    described = {(e.digest, e.region) for e in examples if e.region is not None}
+    for digest in sorted({digest for digest, _ in described}):
+        regions = range(len(features[digest].boxes))
+        examples += [Example(digest, None, [], r) for r in regions if (digest, r) not in described]
+    return examples
+
+
+@dataclass(frozen=True)
 class ParagraphExamples:
-    def __init__(
-        self, texts: Sequence[Text], vocabulary: Vocabulary, features: FeatureStore, config: TrainConfig
-    ) -> None:
-        self._digests = [text.digest for text in texts]
-        self._paragraphs = [[vocabulary.encode(s) for s in split_sentences(text.text)] for text in texts]
-        self._features = features
-        self._max_sentences, self._max_words = config.max_sentences, config.max_words
+    examples: Sequence[Example]
+    features: FeatureStore
+    config: TrainConfig
 
     def __len__(self) -> int:
-        return len(self._paragraphs)
+        return len(self.examples)
 
-    def batch(self, indices: Sequence[int], device: torch.device) -> tuple[Images, Paragraphs]:
-        images = Images.stack([self._features[self._digests[index]] for index in indices], device)
-        paragraphs = [self._paragraphs[index] for index in indices]
-        return images, Paragraphs.stack(paragraphs, self._max_sentences, self._max_words)
+    def batch(
+        self, indices: Sequence[int], device: torch.device, epoch: int = 0
+    ) -> tuple[Images, Paragraphs, Sequence[int]]:
+        config, chosen = self.config, [self.examples[index] for index in indices]
+        subjects = [
+            Subject(self._regions(example), example.stars, (config.seed, epoch, index))
+            for index, example in zip(indices, chosen, strict=True)
+        ]
+        paragraphs = Paragraphs.stack([e.paragraph for e in chosen], config.max_sentences, config.max_words)
+        return Images.stack(subjects, device), paragraphs, indices
+
+    def _regions(self, example: Example) -> Regions:
+        regions, only = self.features[example.digest], example.region
+        if only is None:
+            return regions
+        return replace(regions, features=regions.features[only, None], boxes=regions.boxes[only, None])
 
     def sentences(self) -> Iterator[Sequence[int]]:
-        return (sentence for paragraph in self._paragraphs for sentence in paragraph)
+        return (sentence for example in self.examples for sentence in example.paragraph)
 
     def percent_cut(self) -> float:
         """How much of the text, in words, the length limits take away."""
-        kept = sum(len(s[: self._max_words]) for p in self._paragraphs for s in p[: self._max_sentences])
+        sentences, words = self.config.max_sentences, self.config.max_words
+        kept = sum(len(s[:words]) for example in self.examples for s in example.paragraph[:sentences])
         return 100 - 100 * kept / sum(map(len, self.sentences()))

@@ -1,10 +1,15 @@
-"""The one training loop. A model is anything whose `forward` gives named loss terms, summed over a batch."""
+"""The one training loop.
+
+An objective is a module whose `forward` gives named terms, each summed over a batch, and whose
+`begin(epoch)` gives that epoch's weight for each.
+"""
 
 import math
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import torch
@@ -16,7 +21,7 @@ from paragen_core.errors import UserError
 from paragen_core.models.storage import weights_of
 from paragen_core.training.checkpoints import TrainState, restore_checkpoint, save_checkpoint
 from paragen_core.training.examples import Examples
-from paragen_core.training.optimizer import apply_gradient, build_optimizer, set_learning_rate
+from paragen_core.training.optimizer import apply_gradient, begin_epoch, build_optimizer
 from paragen_core.training.status import SELECTION, Epoch, Status
 from paragen_core.training.team import Team
 
@@ -30,11 +35,13 @@ def _seed(*parts: int) -> int:
     return int(np.random.SeedSequence(parts).generate_state(1)[0])
 
 
+def _in_order(terms: Mapping[str, Tensor], weights: Mapping[str, float]) -> Tensor:
+    return torch.stack([terms[name] for name in weights])
+
+
 @dataclass
 class Trainer:
-    model: nn.Module
-    weights: Mapping[str, float]
-    """Each loss term's weight."""
+    objective: Any
     schedule: Schedule
     team: Team
     folder: Path
@@ -43,38 +50,44 @@ class Trainer:
     def fit(self, examples: Examples, validate: Callable[[int], Epoch] = lambda _: {}) -> list[Epoch]:
         """Trains, or goes on training. The leading worker's model is left at its best epoch."""
         team, config = self.team, self.schedule.optimizer
-        self.model.to(team.device)
-        optimizer = build_optimizer(self.model, config)
-        state = TrainState(self.model, optimizer)
+        self.objective.to(team.device)
+        optimizer = build_optimizer(self.objective, config)
+        state = TrainState(self.objective, optimizer)
         notes = restore_checkpoint(self.folder, state)
         steps = math.ceil(len(examples) / self.schedule.batch_size)
-        self._status = Status(steps * len(state.history), steps * self.schedule.epochs, state.history, notes)
+        self._status = Status(
+            steps * len(state.history), steps * self.schedule.last_epoch, state.history, notes
+        )
         self._reported_at = -math.inf
         # A batch of one-sentence paragraphs leaves the coherence net unused.
         network = (
-            DistributedDataParallel(self.model, find_unused_parameters=True) if team.size > 1 else self.model
+            DistributedDataParallel(self.objective, find_unused_parameters=True)
+            if team.size > 1
+            else self.objective
         )
-        for epoch in range(len(state.history) + 1, self.schedule.epochs + 1):
-            rate = set_learning_rate(optimizer, config, epoch)
+        for epoch in range(len(state.history) + 1, self.schedule.last_epoch + 1):
+            rate = begin_epoch(optimizer, self.schedule, epoch)
             losses = self._train_epoch(network, optimizer, examples, epoch)
-            self.model.eval()
+            self.objective.eval()
             state.history.append({"epoch": epoch, "learning_rate": rate, **losses, **validate(epoch)})
             if team.leads:
                 if best_epoch(state.history)["epoch"] == epoch:
-                    state.best_weights = weights_of(self.model)
+                    state.best_weights = weights_of(self.objective)
                 save_checkpoint(self.folder, state)
                 self._status.save(self.folder)
-        if team.leads:
-            self.model.load_state_dict(state.best_weights)
+        if team.leads and state.history:
+            self.objective.load_state_dict(state.best_weights)
             self._status.save(self.folder)
         return state.history
 
     @torch.no_grad()
     def validation_losses(self, examples: Examples) -> Epoch:
-        totals = torch.zeros(len(self.weights), dtype=torch.float64, device=self.team.device)
+        """By the weights of the last epoch on texts, so that all epochs can be compared."""
+        weights = self.objective.eval().begin(self.schedule.epochs)
+        totals = torch.zeros(len(weights), dtype=torch.float64, device=self.team.device)
         for batch in self._batches(self.team.share(range(len(examples)))):
-            totals += self._terms(self.model, examples, batch)
-        return self._mean_losses("val", totals, len(examples))
+            totals += _in_order(self.objective(*examples.batch(batch, self.team.device, 0)), weights)
+        return self._means("val", weights, totals, len(examples))
 
     def _train_epoch(
         self, network: nn.Module, optimizer: torch.optim.Optimizer, examples: Examples, epoch: int
@@ -83,12 +96,15 @@ class Trainer:
         network.train()
         torch.manual_seed(_seed(self.schedule.seed, epoch, team.rank))
         order = np.random.default_rng([self.schedule.seed, epoch]).permutation(len(examples)).tolist()
-        weights = torch.tensor(list(self.weights.values()), device=team.device)
+        named = self.objective.begin(epoch)
+        weights = torch.tensor(list(named.values()), dtype=torch.float32, device=team.device)
         totals = torch.zeros(len(weights), dtype=torch.float64, device=team.device)
         for batch in self._batches(order):
             mine = team.share(batch)
             # A worker with no share of a small last batch must still join the gradient exchange.
-            terms = self._terms(network, examples, mine or batch[:1]) * bool(mine)
+            terms = _in_order(network(*examples.batch(mine or batch[:1], team.device, epoch)), named) * bool(
+                mine
+            )
             # DDP averages over workers, and the loss is a mean over the whole batch.
             (terms @ weights * team.size / len(batch)).backward()
             self._status.step += 1
@@ -102,17 +118,13 @@ class Trainer:
             if team.leads and time.monotonic() - self._reported_at > 1:
                 self._reported_at = time.monotonic()
                 self._status.save(self.folder)
-        return self._mean_losses("train", totals, len(examples))
+        return self._means("train", named, totals, len(examples))
 
     def _batches(self, indices: Sequence[int]) -> Iterator[Sequence[int]]:
         size = self.schedule.batch_size
         return (indices[start : start + size] for start in range(0, len(indices), size))
 
-    def _terms(self, network: nn.Module, examples: Examples, indices: Sequence[int]) -> Tensor:
-        terms = network(*examples.batch(indices, self.team.device))
-        return torch.stack([terms[name] for name in self.weights])
-
-    def _mean_losses(self, split: str, totals: Tensor, count: int) -> Epoch:
-        means = dict(zip(self.weights, (self.team.sum(totals) / count).tolist(), strict=True))
-        whole = sum(self.weights[name] * mean for name, mean in means.items())
+    def _means(self, split: str, weights: Mapping[str, float], totals: Tensor, count: int) -> Epoch:
+        means = dict(zip(weights, (self.team.sum(totals) / count).tolist(), strict=True))
+        whole = sum(weights[name] * mean for name, mean in means.items())
         return {f"{split}_loss": whole} | {f"{split}_loss_{name}": mean for name, mean in means.items()}

@@ -5,24 +5,37 @@ import math
 import torch
 from torch import nn
 
-from paragen_core.config.schedule import OptimizerConfig
+from paragen_core.config.schedule import OptimizerConfig, Schedule
+from paragen_core.config.train import TrainConfig
+
+_WORDS, _TOPICS, _CRITICS = range(3)
+
+
+def _group(name: str) -> int:
+    return _CRITICS if "critics." in name else _WORDS if "word_rnn." in name else _TOPICS
 
 
 def build_optimizer(model: nn.Module, config: OptimizerConfig) -> torch.optim.Optimizer:
-    named = dict(model.named_parameters())
-    words = [parameter for name, parameter in named.items() if name.startswith("word_rnn.")]
-    topics = [parameter for name, parameter in named.items() if not name.startswith("word_rnn.")]
-    groups = [{"params": words}, {"params": topics}]
+    groups = [
+        {"params": [parameter for name, parameter in model.named_parameters() if _group(name) == group]}
+        for group in (_WORDS, _TOPICS, _CRITICS)
+    ]
     return torch.optim.AdamW(groups, weight_decay=config.weight_decay, fused=True)
 
 
-def set_learning_rate(optimizer: torch.optim.Optimizer, config: OptimizerConfig, epoch: int) -> float:
-    """Epochs count from 1. Gives the word RNN's rate."""
-    decay = 0.5 ** ((epoch - 1) // config.halve_every if config.halve_every else 0)
-    words, topics = optimizer.param_groups
-    words["lr"] = decay * config.learning_rate
-    topics["lr"] = decay * min(config.learning_rate, config.topic_rate_limit or math.inf)
-    return decay * config.learning_rate
+def begin_epoch(optimizer: torch.optim.Optimizer, schedule: Schedule, epoch: int) -> float:
+    """Sets the epoch's rates, and gives the word RNN's."""
+    rate, config, groups = schedule.learning_rate(epoch), schedule.optimizer, optimizer.param_groups
+    limit = config.topic_rate_limit or math.inf
+    if epoch <= schedule.epochs:
+        limit *= rate / config.learning_rate
+    groups[_WORDS]["lr"], groups[_TOPICS]["lr"] = rate, min(rate, limit)
+    if isinstance(schedule, TrainConfig):
+        groups[_CRITICS]["lr"] = schedule.fine_tuning.critic_rate
+    if epoch == schedule.epochs + 1:
+        # Adam's averages are of another loss, and would take a thousand steps to fade.
+        optimizer.state.clear()
+    return rate
 
 
 def apply_gradient(optimizer: torch.optim.Optimizer, config: OptimizerConfig) -> bool:

@@ -11,7 +11,7 @@ from paragen_core.evaluation.results import selection_score
 from paragen_core.evaluation.scorer import Scorer
 from paragen_core.evaluation.tokenizer import tokenize
 from paragen_core.features.store import FeatureStore
-from paragen_core.generation.writer import Writer
+from paragen_core.generation.writer import Writer, subjects
 from paragen_core.training.status import SELECTION, Epoch
 from paragen_core.training.team import Team
 
@@ -21,15 +21,23 @@ def validation_scoring(
     writer: Writer, items: Sequence[Item], features: FeatureStore, config: SelectionConfig, team: Team
 ) -> Iterator[Callable[[], Epoch]]:
     """All workers decode. The leader scores, because METEOR and CIDEr cannot be averaged over parts."""
-    with Meteor() if team.leads and "meteor" in config.scores else nullcontext() as meteor:
-        scorer = Scorer([item.references for item in items], meteor) if team.leads else None
-        overlap = OverlapScorer(scorer.references) if scorer else None
+
+    def write() -> list[str]:
+        return team.join(list(writer.write(subjects(team.share(items), features))))
+
+    def assist() -> Epoch:
+        write()
+        return {}
+
+    if not team.leads:
+        yield assist
+        return
+    with Meteor() if "meteor" in config.scores else nullcontext() as meteor:
+        scorer = Scorer([item.references for item in items], meteor)
+        overlap = OverlapScorer(scorer.references)
 
         def score() -> Epoch:
-            texts = team.join(list(writer.write(features[item.digest] for item in team.share(items))))
-            if scorer is None or overlap is None:
-                return {}
-            tokenized = tokenize(texts)
+            tokenized = tokenize(write())
             per_image = overlap(tokenized, range(len(items)))
             totals = {name: float(per_image[name].mean()) for name in ("cider", "cider_no_length")}
             totals |= {
