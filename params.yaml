@@ -26,6 +26,7 @@ pretrain:
   seed: 0
   epochs: 3
   batch_size: 256
+  precision: float32
   optimizer:
     learning_rate: 0.002
     topic_rate_limit: 0.0005
@@ -38,6 +39,7 @@ train:
   seed: 0
   epochs: 16
   batch_size: 32
+  precision: float32
   optimizer:
     learning_rate: 0.003
     topic_rate_limit: 0.001
@@ -45,6 +47,7 @@ train:
     weight_decay: 0.1
     clip_norm: 10.0
   texts: paragraph
+  borrow_images: false
   max_sentences: 6
   max_words: 30
   model:
@@ -92,6 +95,12 @@ train:
     target_words: null
     temperature: 0.0
     seed: 0
+    consensus:
+      drawn: 32
+      retrieved: 0
+      neighbours: 500
+      spread: 0.08
+      imagined: true
     scores:
       - meteor
       - cider
@@ -105,6 +114,12 @@ generate:
   target_words: null
   temperature: 0.0
   seed: 0
+  consensus:
+    drawn: 32
+    retrieved: 0
+    neighbours: 500
+    spread: 0.08
+    imagined: true
   splits:
     - val
 evaluate:

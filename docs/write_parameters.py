@@ -41,9 +41,10 @@ def _rows(section: BaseModel, prefix: str) -> Iterator[str]:
         if field.description:
             yield f"| `{key}` | | {_text(field.description)} |"
         yield from _rows(value, key)
-        for other in set(typing.get_args(field.annotation)) - {type(value), type(None)}:
+        members = {(typing.get_args(member) or [member])[0] for member in typing.get_args(field.annotation)}
+        for other in members - {type(value), type(None)}:
             for own_name, own in other.model_fields.items():
-                kind = f"With `kind: {other.model_fields['kind'].default}`"
+                kind = f"With `kind: {typing.get_args(other.model_fields['kind'].annotation)[0]}`"
                 yield f"| `{key}.{own_name}` | | {kind}: {_text(own.description)} |"
 
 

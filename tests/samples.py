@@ -1,6 +1,7 @@
 """Small inputs that several test files use."""
 
 import csv
+import json
 import random
 from pathlib import Path
 
@@ -8,7 +9,7 @@ import pytest
 import torch
 
 from paragen_core.config.params import Params, apply_assignments, validate
-from paragen_core.config.presets import preset_params
+from paragen_core.config.presets import PRESETS, preset_params
 from paragen_core.data.scenes import wording
 from paragen_core.data.scenes.drawing import draw
 from paragen_core.data.scenes.scene import Scene
@@ -75,3 +76,25 @@ def write_table(folder, count):
             draw(scene, rng).save(folder / "pictures" / f"{number}.png")
             table.writerow([f"pictures/{number}.png", wording.paragraph(scene, rng)])
     return folder / "texts.csv"
+
+
+def distinct_presets(part=lambda train: train.model):
+    """One preset for each distinct `part` of the training parameters."""
+    found = {}
+    for name in PRESETS:
+        if preset_params(name).train.epochs:
+            found.setdefault(part(toy_config(name)).model_dump_json(), name)
+    return list(found.values())
+
+
+def save_siglip(folder):
+    """A real model folder of a few kilobytes."""
+    from transformers import SiglipVisionConfig, SiglipVisionModel
+
+    torch.manual_seed(0)
+    sizes = {"hidden_size": 16, "intermediate_size": 16, "num_hidden_layers": 1, "num_attention_heads": 2}
+    SiglipVisionModel(SiglipVisionConfig(image_size=32, patch_size=8, **sizes)).save_pretrained(folder)
+    (folder / "preprocessor_config.json").write_text(
+        json.dumps({"image_mean": [0.5] * 3, "image_std": [0.25] * 3})
+    )
+    return folder

@@ -3,14 +3,14 @@ from dataclasses import replace
 import plain
 import pytest
 import torch
-from samples import CPU, WORDS, toy_examples, toy_model
+from samples import CPU, FEATURES, WORDS, distinct_presets, toy_config, toy_examples, toy_model
 
 from paragen_core.config.decoding import DecodingConfig
 from paragen_core.config.model import WordModelShape
-from paragen_core.config.presets import PRESETS
 from paragen_core.data.vocabulary import END, UNK, Vocabulary
 from paragen_core.generation.decoder import decode
 from paragen_core.models import word_loss
+from paragen_core.models.building import build_model
 from paragen_core.models.coupling import global_topic
 from paragen_core.models.hierarchical import sentence_mask
 from paragen_core.models.inputs import Images, Paragraphs
@@ -18,7 +18,7 @@ from paragen_core.models.storage import load_model, save_model
 from paragen_core.models.transfer import transfer
 from paragen_core.models.word_rnn import WordRNN
 
-every_preset = pytest.mark.parametrize("preset", PRESETS)
+every_preset = pytest.mark.parametrize("preset", distinct_presets())
 
 
 def terms(model, images, paragraphs, *limits):
@@ -149,3 +149,30 @@ def test_a_gpu_gives_the_losses_of_the_cpu(preset):
     losses = model.cuda().train()(Images.stack(images, torch.device("cuda")), Paragraphs.stack(paragraphs))
     sum(losses.values()).backward()
     torch.testing.assert_close(torch.stack(list(losses.values())).cpu(), expected, rtol=1e-2, atol=1e-2)
+
+
+@pytest.mark.parametrize("preset", ["coherent", "image-flat", "best"])
+def test_each_paragraphs_loss_can_be_scaled(preset):
+    model, (images, paragraphs), scales = toy_model(preset), toy_examples(3), torch.tensor([0.5, -2.0, 0.0])
+    scaled = model(Images.stack(images, CPU), Paragraphs.stack(paragraphs), scales)["word"]
+    expected = sum(
+        s * plain.losses(model, *pair)[1] for s, *pair in zip(scales, images, paragraphs, strict=True)
+    )
+    torch.testing.assert_close(scaled, expected, rtol=1e-4, atol=1e-3)
+    got, wanted = (
+        torch.autograd.grad(loss, model.word_rnn.embedding.weight)[0] for loss in (scaled, expected)
+    )
+    assert (got - wanted).norm() <= 1e-3 * wanted.norm()
+
+
+@pytest.mark.parametrize("preset", ["coherent", "regions-hierarchical"])
+def test_bfloat16_gives_nearly_the_gradient_of_float32(preset):
+    def gradient(precision):
+        torch.manual_seed(0)
+        model = build_model(toy_config(preset).model, FEATURES, WORDS)
+        model.word_rnn.precision = precision
+        terms(model, *toy_examples(6)).sum().backward()
+        return torch.cat([parameter.grad.flatten() for parameter in model.word_rnn.rnn.parameters()])
+
+    exact = gradient(torch.float32)
+    assert 0 < (gradient(torch.bfloat16) - exact).norm() < 0.02 * exact.norm()

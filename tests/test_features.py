@@ -7,9 +7,9 @@ import numpy as np
 import pytest
 import torch
 from PIL import Image
-from samples import write_table
+from samples import save_siglip, write_table
 
-from paragen_core.config.extract import BackboneConfig, GridRegions
+from paragen_core.config.extract import BackboneConfig, DetectorRegions, GridRegions
 from paragen_core.config.presets import SCENE_FEATURES
 from paragen_core.data.prepared import Picture
 from paragen_core.errors import UserError
@@ -176,3 +176,53 @@ def test_a_backbone_that_cannot_be_used_is_named(tiny_backbone, tmp_path):
     (tmp_path / "pytorch_model.bin").touch()
     with pytest.raises(UserError, match=r"has no model\.safetensors"):
         features(BackboneConfig(backbone=str(tmp_path)))
+
+
+def save_detr(folder):
+    from transformers import DetrConfig, DetrForObjectDetection, ResNetConfig
+
+    torch.manual_seed(0)
+    trunk = ResNetConfig(embedding_size=8, hidden_sizes=[8] * 4, depths=[1] * 4, out_features=["stage4"])
+    sizes = {
+        f"{part}_{size}": 1
+        for part in ("encoder", "decoder")
+        for size in ("layers", "ffn_dim", "attention_heads")
+    }
+    config = DetrConfig(backbone_config=trunk, d_model=16, num_queries=6, init_std=0.5, **sizes)
+    DetrForObjectDetection(config).save_pretrained(folder)
+    (folder / "preprocessor_config.json").write_text(
+        json.dumps({"image_mean": [0.5] * 3, "image_std": [0.25] * 3})
+    )
+    return str(folder)
+
+
+@pytest.mark.parametrize("family", ["timm", "siglip"])
+def test_a_detectors_boxes_go_with_any_backbone(family, tiny_backbone, tmp_path):
+    backbone = tiny_backbone if family == "timm" else save_siglip(tmp_path / "siglip")
+    regions = DetectorRegions(kind="detector", model=save_detr(tmp_path / "detr"), count=4)
+    extractor = Extractor(BackboneConfig(backbone=str(backbone), image_size=64, regions=regions))
+    pixels = [extractor.resize(picture) for picture in (PICTURE, PICTURE.rotate(90))]
+    (first, second), (alone,) = extractor(pixels), extractor(pixels[1:])
+    assert (len(first.features), first.boxes.shape) == (4, (4, 4))
+    assert (first.boxes[:, 2:] > first.boxes[:, :2]).all()
+    assert not torch.equal(first.boxes, second.boxes)
+    torch.testing.assert_close(alone.features, second.features, atol=1e-2, rtol=0)
+
+
+@pytest.mark.slow
+def test_the_papers_shape_comes_from_detr_and_vgg():
+    import timm
+
+    regions = DetectorRegions(kind="detector")
+    assert features(BackboneConfig(backbone="timm/vgg16.tv_in1k", layer="fc7", regions=regions)).shape == (
+        50,
+        4096,
+    )
+    whole = features(
+        BackboneConfig(backbone="timm/vgg16.tv_in1k", layer="fc7", regions=GridRegions(sides=[1]))
+    )
+    vgg = timm.create_model("hf-hub:timm/vgg16.tv_in1k", pretrained=True).eval()
+    pixels = timm.data.create_transform(**timm.data.resolve_model_data_config(vgg) | {"crop_pct": 1})(PICTURE)
+    stock = vgg.forward_head(vgg.forward_features(pixels[None]), pre_logits=True)
+    # RoIAlign takes means where VGG's last pooling takes maxima.
+    assert torch.corrcoef(torch.cat([whole, stock.detach()]))[0, 1] > 0.8

@@ -36,7 +36,12 @@ def test_the_presets_hold_the_papers_values():
     [
         ("train.epoch=3", "train.epoch is not a parameter here. Did you mean train.epochs?"),
         ("train.alpha=3", "Did you mean train.model.coupling.alpha?"),
-        ("train.epochs=0", "train.epochs: Input should be greater than 0"),
+        ("train.epochs=-1", "train.epochs: Input should be greater than or equal to 0"),
+        ("train.epochs=0", "needs a trained model"),
+        ("train.model.flat=true", "set coupling to null"),
+        ("generate.method=template", "needs train.texts=phrase"),
+        ("generate.method=consensus", "needs target_words"),
+        ("extract.regions.kind=boxes", "kind must be grid or detector"),
         ("train.epochs=yes", "train.epochs: Input should be a valid integer"),
         ("train.objective.lambda_word=.nan", "finite"),
         ("train.model.coupling={alpha: 0, beta: 0}", "cannot both be zero"),

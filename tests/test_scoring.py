@@ -16,6 +16,7 @@ from paragen_core.evaluation.expected_cider import ExpectedCider
 from paragen_core.evaluation.language import language_statistics
 from paragen_core.evaluation.meteor import Meteor
 from paragen_core.evaluation.scorer import Scorer
+from paragen_core.evaluation.style import TrainingSentences, style_statistics
 from paragen_core.evaluation.tokenizer import tokenize
 
 REFERENCES = [
@@ -142,9 +143,28 @@ def test_the_blind_paragraph_is_made_of_what_is_usually_true():
 @pytest.mark.parametrize("count", [2, 3, 50])
 def test_no_prediction_stays_with_its_image(count):
     texts = [str(number) for number in range(count)]
-    moved = moved_to_other_images(texts, 0)
+    moved = moved_to_other_images(texts, [None] * count, 0)
     assert sorted(moved) == sorted(texts)
     assert all(old != new for old, new in zip(texts, moved, strict=True))
+
+
+def test_a_prediction_moves_only_to_an_image_of_its_rating():
+    stars = [1, 5, 1, 5, 5, 1]
+    assert [stars[int(text)] for text in moved_to_other_images(list("012345"), stars, 0)] == stars
+
+
+def test_wording_is_measured():
+    statistics = style_statistics(["She rides a tall horse. The horse is in the."])
+    assert [statistics[name] for name in ("pronouns", "adjectives", "unfinished_sentences")] == [10, 10, 50]
+    varied, repetitive = "A dog runs by. The sky is blue.", "A cat sits down. A cat sits down."
+    assert (
+        style_statistics([varied] * 2)["diversity"]
+        == 100
+        > style_statistics([varied, repetitive])["diversity"]
+    )
+    assert TrainingSentences([varied]).share_in(["The sky is blue! The sky is grey."]) == {
+        "copied_sentences": 50
+    }
 
 
 def test_repetition_is_counted_within_a_paragraph():

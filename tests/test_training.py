@@ -3,10 +3,9 @@ from itertools import pairwise
 import pytest
 import torch
 from safetensors.torch import load_file, save_file
-from samples import CPU, FEATURES, VOCABULARY, WORDS, toy_config, toy_examples
+from samples import CPU, FEATURES, VOCABULARY, WORDS, distinct_presets, toy_config, toy_examples
 
 from paragen_core.config.decoding import DecodingConfig
-from paragen_core.config.presets import PRESETS
 from paragen_core.config.schedule import OptimizerConfig, Schedule
 from paragen_core.errors import UserError
 from paragen_core.generation.decoder import decode
@@ -46,7 +45,7 @@ def everything(examples):
     return examples.batch(range(len(examples)), CPU)
 
 
-@pytest.mark.parametrize("preset", PRESETS)
+@pytest.mark.parametrize("preset", distinct_presets(lambda train: train))
 def test_every_parameter_gets_a_gradient(preset, tmp_path):
     run, examples = training(tmp_path, 6, "train.objective.free_nats=0", preset=preset)
     weights = run.objective.begin(run.schedule.last_epoch)
@@ -57,7 +56,7 @@ def test_every_parameter_gets_a_gradient(preset, tmp_path):
     assert idle == ["model.coupling.gate.weight_hh"] * (preset == "coherent-ng")
 
 
-@pytest.mark.parametrize("preset", PRESETS)
+@pytest.mark.parametrize("preset", distinct_presets())
 def test_a_few_examples_are_learnt_by_heart(preset, tmp_path):
     passes = "train.epochs=150", "train.fine_tuning.epochs=0", "train.objective.free_nats=0"
     run, examples = training(tmp_path, 4, *LARGER, QUICK, *passes, preset=preset)

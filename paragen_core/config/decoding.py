@@ -1,16 +1,36 @@
 """How a model's probabilities become a paragraph."""
 
-from typing import Literal
+from typing import Literal, Self
 
-from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveInt
+from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt, model_validator
 
 from paragen_core.config.section import Section
 
 
+class ConsensusConfig(Section):
+    drawn: int = Field(32, ge=0, le=1000)
+    """Paragraphs that the model draws. Their sentences are the candidates."""
+    retrieved: int = Field(0, ge=0, le=1000)
+    """Nearest training paragraphs whose sentences are candidates too."""
+    neighbours: int = Field(500, ge=1, le=10_000)
+    """Nearest training paragraphs that stand in for the reference."""
+    spread: PositiveFloat = 0.08
+    """A neighbour that is less similar by this much counts 1/e as much."""
+    imagined: bool = True
+    """Find neighbours by the image that their words imply, which also finds those without an image.
+    `false` compares with their real images."""
+
+    @model_validator(mode="after")
+    def _has_candidates(self) -> Self:
+        if not self.drawn and not self.retrieved:
+            raise ValueError("drawn and retrieved cannot both be zero; raise one of them")
+        return self
+
+
 class DecodingConfig(Section):
-    method: Literal["paragraph", "captions", "phrases", "template"] = "paragraph"
-    """`paragraph` writes word after word. `captions`, `phrases` and `template` are Krause's baselines,
-    for models trained on captions or phrases."""
+    method: Literal["paragraph", "consensus", "nearest", "captions", "phrases", "template"] = "paragraph"
+    """`paragraph` writes word after word. `consensus` composes the paragraph from candidate sentences, and
+    `nearest` copies the nearest training image's. The others are Krause's baselines."""
     max_sentences: int = Field(6, ge=1, le=100)
     """S_max: the most sentences that are written."""
     max_words: int = Field(30, ge=1, le=500)
@@ -26,3 +46,20 @@ class DecodingConfig(Section):
     """0 takes the likeliest word, and 1 draws words by their probabilities."""
     seed: NonNegativeInt = 0
     """With an image's content, seeds its drawn words and its z."""
+    consensus: ConsensusConfig = ConsensusConfig()
+
+    @model_validator(mode="after")
+    def _consensus_can_work(self) -> Self:
+        if self.method == "consensus" and self.target_words is None:
+            raise ValueError("method consensus needs target_words; set it to auto")
+        if self.method == "consensus" and self.consensus.drawn > 1 and not self.temperature:
+            raise ValueError("method consensus draws its candidates; set temperature to about 0.7")
+        return self
+
+    @property
+    def uses_memory(self) -> bool:
+        return self.method in ("consensus", "nearest")
+
+    @property
+    def uses_model(self) -> bool:
+        return self.method != "nearest" and (self.method != "consensus" or self.consensus.drawn > 0)

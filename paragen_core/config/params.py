@@ -39,6 +39,8 @@ class Params(Section):
             needed = {"captions": "caption", "phrases": "phrase", "template": "phrase"}.get(decoding.method)
             if needed and needed != self.train.texts:
                 raise ValueError(f"{key}.method={decoding.method} needs train.texts={needed}")
+            if decoding.uses_model and not self.train.epochs:
+                raise ValueError(f"{key}.method={decoding.method} needs a trained model; raise train.epochs")
         return self
 
 

@@ -49,6 +49,7 @@ _ADVERSARIAL = {
     "train.fine_tuning.reward": {"cider": 0.0, "critics": 1.0},
     "train.fine_tuning.likelihood": 0.02,
 }
+_UNTRAINED = {"train.epochs": 0, "train.model.hidden_size": 1, "train.model.pooled_size": 1}
 _RTT_GAN = {**_KRAUSE, **_TRANSFER, **_ADVERSARIAL, "train.model.region_attention": True}
 
 PRESETS = {
@@ -107,6 +108,43 @@ PRESETS = {
             "train.model.whole_image": True,
             "train.model.stars": True,
             "train.model.coupling.beta": 3.0,
+        },
+    ),
+    "nearest": Preset(
+        "paragen",
+        "no training: the nearest training image's paragraph",
+        {**_UNTRAINED, **_decoding(method="nearest")},
+    ),
+    "consensus": Preset(
+        "paragen",
+        "no training: sentences of the nearest images, chosen for expected CIDEr",
+        {
+            **_UNTRAINED,
+            **_decoding(method="consensus", target_words="auto", max_sentences=12),
+            **_decoding(consensus={"drawn": 0, "retrieved": 60, "spread": 0.12, "imagined": False}),
+        },
+    ),
+    "best": Preset(
+        "paragen",
+        "the strongest recipe that we have measured",
+        {
+            "train.epochs": 6,
+            "train.batch_size": 32,
+            "train.borrow_images": True,
+            "train.max_sentences": 10,
+            "train.optimizer.learning_rate": 3e-3,
+            "train.optimizer.topic_rate_limit": 1e-3,
+            "train.optimizer.halve_every": 2,
+            "train.optimizer.weight_decay": 0.1,
+            "train.optimizer.clip_norm": 50.0,
+            "train.model.coupling": None,
+            "train.model.hidden_size": 256,
+            "train.model.pooled_size": 512,
+            "train.model.word_layers": 1,
+            "train.model.topic_every_word": True,
+            "train.model.region_attention": True,
+            "train.model.dropout": 0.2,
+            **_decoding(target_words="auto", max_sentences=12, trigram_penalty=2.0),
         },
     ),
     "coherent-small": Preset(

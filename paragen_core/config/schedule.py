@@ -2,7 +2,7 @@
 
 from pydantic import NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt
 
-from paragen_core.config.section import Section
+from paragen_core.config.section import Precision, Section
 
 
 class OptimizerConfig(Section):
@@ -26,6 +26,9 @@ class Schedule(Section):
     """Passes over the training examples."""
     batch_size: PositiveInt = 64
     """Examples in a step, over all workers together."""
+    precision: Precision = "float32"
+    """Of the word RNN's matrix products. `bfloat16` is faster on hardware that has it, and slower on any
+    other. Weights stay float32."""
     optimizer: OptimizerConfig = OptimizerConfig()
 
     @property

@@ -39,6 +39,8 @@ class TrainConfig(Schedule):
     """Passes over the training examples. 0 is for the methods that use no network."""
     texts: Literal["paragraph", "caption", "phrase"] = "paragraph"
     """What the model learns to write. Captions and region phrases are for Krause's baselines."""
+    borrow_images: bool = False
+    """Also learn from training paragraphs whose image is missing, on images adapted from similar ones."""
     max_sentences: PositiveInt | None = 6
     """Training paragraphs are cut to this many sentences. `null` cuts none."""
     max_words: PositiveInt = 30
@@ -52,6 +54,8 @@ class TrainConfig(Schedule):
     def _parts_fit(self) -> Self:
         if self.texts != "paragraph" and (not self.model.flat or self.fine_tuning.epochs):
             raise ValueError(f"a {self.texts} model needs model.flat=true and fine_tuning.epochs=0")
+        if self.texts != "paragraph" and self.borrow_images:
+            raise ValueError("only paragraphs can borrow images; set borrow_images to false")
         if self.fine_tuning.epochs and not self.epochs:
             raise ValueError("fine-tuning needs a trained model; raise epochs")
         return self

@@ -5,16 +5,12 @@ from collections.abc import Iterable
 import numpy as np
 
 from paragen_core.data.text import only_words, split_sentences
-
-CIDER_SIGMA = 6.0
+from paragen_core.evaluation.ngram_counts import CIDER_SIGMA
 
 
 def favoured_length(texts: Iterable[str]) -> int:
-    """The length with the highest expected CIDEr, for a writer whose overlap grows with what it says.
-
-    The overlap is a cosine, which grows with the root of each of the two lengths.
-    """
+    """The length with the highest expected CIDEr, if overlap grows as a cosine does: with its root."""
     counts = np.bincount([len(only_words(split_sentences(text))) for text in texts])
     lengths = np.flatnonzero(counts)
     closeness = np.exp(-((lengths[:, None] - lengths) ** 2) / (2 * CIDER_SIGMA**2))
-    return int(lengths[(lengths * (closeness @ counts[lengths])).argmax()])
+    return int(lengths[(np.sqrt(lengths) * (closeness @ counts[lengths])).argmax()])

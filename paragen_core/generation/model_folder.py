@@ -14,6 +14,7 @@ from paragen_core.features.hub import used_files
 from paragen_core.files import check_format, read_json, write_json
 from paragen_core.generation.writer import Writer
 from paragen_core.models.storage import load_model, save_model
+from paragen_core.retrieval.memory import Memory
 
 FORMAT = 2
 SETTINGS_FILE = "paragen.json"
@@ -46,6 +47,8 @@ def save_model_folder(folder: Path, writer: Writer, extractor: ExtractorSpec | N
         return role
 
     save_model(folder, writer.model, writer.vocabulary)
+    if writer.memory:
+        writer.memory.save(folder)
     extractor = extractor and _with_names(extractor, bring_along)
     write_json(folder / SETTINGS_FILE, _Settings(extractor=extractor, decoding=writer.decoding).model_dump())
 
@@ -63,4 +66,5 @@ def load_model_folder(folder: Path) -> tuple[Writer, ExtractorSpec | None]:
     extractor = settings.extractor and _with_names(
         settings.extractor, lambda role, name: str(folder / role) if name == role else name
     )
-    return Writer(*load_model(folder, best_device()), settings.decoding), extractor
+    memory = Memory.load(folder) if settings.decoding.uses_memory else None
+    return Writer(*load_model(folder, best_device()), settings.decoding, memory), extractor

@@ -5,9 +5,9 @@ from typing import Self
 
 import torch
 from torch import Tensor, nn
-from torch.nn import functional
 from torch.nn.utils.rnn import PackedSequence
 
+from paragen_core.models.products import linear
 from paragen_core.models.recurrence import PackedGRU, PackedLSTM
 
 State = Tensor | tuple[Tensor, Tensor]
@@ -45,7 +45,12 @@ def state_from(rnn: nn.GRU | nn.LSTM, hidden: Tensor) -> State:
 
 
 def run_packed(
-    rnn: nn.GRU | nn.LSTM, inputs: Tensor, rows: Tensor, packing: Packing, first: State | None = None
+    rnn: nn.GRU | nn.LSTM,
+    inputs: Tensor,
+    rows: Tensor,
+    packing: Packing,
+    first: State | None = None,
+    precision: torch.dtype = torch.float32,
 ) -> Tensor:
     """The top layer's states for the packed sequence `inputs[rows]`, from each sequence's `first` state.
 
@@ -55,13 +60,17 @@ def run_packed(
     if inputs.is_cuda or first is not None:  # cuDNN fuses all this, and our layers start from zero
         if first is not None:
             first = state_rows(first, packing.sequence[: sizes[0]].to(inputs.device))
-        states: Tensor = rnn(PackedSequence(inputs[rows], torch.tensor(sizes)), first)[0].data
-        return states
+        with torch.autocast("cuda", precision, enabled=inputs.is_cuda and precision != torch.float32):
+            states: Tensor = rnn(PackedSequence(inputs[rows], torch.tensor(sizes)), first)[0].data
+        return states.float()
     layer = PackedGRU if isinstance(rnn, nn.GRU) else PackedLSTM
     for depth, (input_weight, state_weight, input_bias, state_bias) in enumerate(rnn.all_weights):
-        projected = functional.linear(inputs, input_weight, input_bias)
+        projected = linear(inputs, input_weight, input_bias, precision)
         inputs = layer.apply(
-            projected if depth else projected.index_select(0, rows), state_weight, state_bias, sizes
+            projected if depth else projected.index_select(0, rows),
+            state_weight.to(precision),
+            state_bias,
+            sizes,
         )
     return inputs
 

@@ -65,8 +65,7 @@ class Generator(nn.Module, ABC):
         return looked
 
     def logits(self, view: View | None, states: Tensor, owners: Tensor) -> Tensor:
-        logits: Tensor = self.word_rnn.output(self.look(view, states, owners))
-        return logits
+        return self.word_rnn.logits(self.look(view, states, owners))
 
     def forward(
         self, images: Images, paragraphs: Paragraphs, scales: Tensor | None = None

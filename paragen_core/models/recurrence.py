@@ -14,11 +14,14 @@ from typing import Any
 import torch
 from torch import Tensor
 
+from paragen_core.models.products import add_product
 
-def _previous_rows(sizes: Sequence[int], device: torch.device) -> Tensor:
-    """For each row after the first step, the row of the same sequence one step earlier."""
+
+def _weight_gradient(d_gates: Tensor, hidden: Tensor, sizes: Sequence[int], precision: torch.dtype) -> Tensor:
+    """Each row after the first step meets the state of the same sequence one step earlier."""
     counts = torch.tensor(sizes)
-    return (torch.arange(sizes[0], sum(sizes)) - counts[:-1].repeat_interleave(counts[1:])).to(device)
+    previous = torch.arange(sizes[0], sum(sizes)) - counts[:-1].repeat_interleave(counts[1:])
+    return d_gates[sizes[0] :].to(precision).T @ hidden.to(precision)[previous]
 
 
 def _steps(sizes: Sequence[int]) -> list[tuple[slice, slice | None]]:
@@ -44,7 +47,7 @@ class PackedGRU(torch.autograd.Function):
         for now, before in _steps(sizes):
             state = zero if before is None else hidden[before]
             if before is not None:
-                gates[now].addmm_(state, transposed)
+                add_product(gates[now], state, transposed)
             both[now].sigmoid_()
             torch.lerp(new[now].addcmul_(reset[now], own[now]).tanh_(), state, update[now], out=hidden[now])
         ctx.sizes = sizes
@@ -54,7 +57,7 @@ class PackedGRU(torch.autograd.Function):
     @staticmethod
     def backward(ctx: Any, d_output: Tensor) -> tuple[Tensor, Tensor, Tensor, None]:
         gates, new, hidden, weight = ctx.saved_tensors
-        first, size = ctx.sizes[0], weight.shape[1]
+        size = weight.shape[1]
         reset, update, own = gates.chunk(3, dim=1)
         # The derivatives of a row's state by its gates' inputs; the loop scales them by the state's gradient.
         by_new = torch.ops.aten.tanh_backward(1 - update, new)
@@ -68,8 +71,8 @@ class PackedGRU(torch.autograd.Function):
             d_now = d_hidden[now]
             by_gate[now].mul_(d_now[:, None])
             if before is not None:
-                d_hidden[before].addcmul_(d_now, update[now]).addmm_(d_gates[now], weight)
-        d_weight = d_gates[first:].T @ hidden[_previous_rows(ctx.sizes, hidden.device)]
+                add_product(d_hidden[before].addcmul_(d_now, update[now]), d_gates[now], weight)
+        d_weight = _weight_gradient(d_gates, hidden, ctx.sizes, weight.dtype)
         d_bias = d_gates.sum(dim=0)
         torch.mul(by_new, d_hidden, out=d_own)
         return d_gates, d_weight, d_bias, None
@@ -85,7 +88,7 @@ class PackedLSTM(torch.autograd.Function):
         transposed = weight.T
         for now, before in _steps(sizes):
             if before is not None:
-                gates[now].addmm_(hidden[before], transposed)
+                add_product(gates[now], hidden[before], transposed)
             both[now].sigmoid_()
             memory = torch.mul(entry[now], new[now].tanh_(), out=cell[now])
             if before is not None:
@@ -114,6 +117,6 @@ class PackedLSTM(torch.autograd.Function):
             else:
                 through_sigmoid(d_memory * cell[before], forget[now], grad_input=d_forget[now])
                 torch.mul(d_memory, forget[now], out=d_cell[before])
-                d_hidden[before].addmm_(d_gates[now], weight)
-        d_weight = d_gates[ctx.sizes[0] :].T @ hidden[_previous_rows(ctx.sizes, hidden.device)]
+                add_product(d_hidden[before], d_gates[now], weight)
+        d_weight = _weight_gradient(d_gates, hidden, ctx.sizes, weight.dtype)
         return d_gates, d_weight, d_gates.sum(dim=0), None

@@ -32,7 +32,10 @@ def save_weights(folder: Path, module: nn.Module) -> None:
 
 
 def load_weights(folder: Path) -> dict[str, Tensor]:
-    path = folder / "weights.safetensors"
+    return load_tensors(folder / "weights.safetensors")
+
+
+def load_tensors(path: Path) -> dict[str, Tensor]:
     try:
         with reading(path):
             return load_file(path)

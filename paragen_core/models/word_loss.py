@@ -6,15 +6,21 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
+from paragen_core.models.products import add_product, linear
+
 _LOGITS_AT_ONCE = 2**22
 
 
 def word_loss(states: Tensor, weight: Tensor, bias: Tensor, targets: Tensor, scales: Tensor | None) -> Tensor:
-    """The summed cross-entropy of `states @ weight.T + bias`, with each row's multiplied by its scale."""
+    """The summed cross-entropy of `states @ weight.T + bias`, with each row's multiplied by its scale.
+
+    Products have the precision of `weight`.
+    """
     if states.is_cuda or not torch.is_grad_enabled():
-        losses = functional.cross_entropy(functional.linear(states, weight, bias), targets, reduction="none")
+        logits = linear(states, weight, bias, weight.dtype)
+        losses = functional.cross_entropy(logits, targets, reduction="none")
         return losses.sum() if scales is None else losses @ scales
-    loss: Tensor = _ChunkedLoss.apply(states, weight, bias, targets, scales)
+    loss: Tensor = _ChunkedLoss.apply(states.to(weight.dtype), weight, bias, targets, scales)
     return loss
 
 
@@ -27,16 +33,16 @@ class _ChunkedLoss(torch.autograd.Function):
     ) -> Tensor:
         d_states, d_weight, d_bias = (
             torch.empty_like(states),
-            torch.zeros_like(weight),
+            bias.new_zeros(weight.shape),
             torch.zeros_like(bias),
         )
         chunks = -(-len(states) * len(weight) // _LOGITS_AT_ONCE)
         rows = -(-len(states) // chunks)
-        scratch, loss = states.new_empty(rows, len(weight)), states.new_zeros(())
+        scratch, loss = bias.new_empty(rows, len(weight)), bias.new_zeros(())
         for start in range(0, len(states), rows):
             chunk = slice(start, start + rows)
             part, wanted = states[chunk], targets[chunk]
-            logits = torch.addmm(bias, part, weight.T, out=scratch[: len(part)])
+            logits = add_product(scratch[: len(part)].copy_(bias), part, weight.T)
             at_target = torch.arange(len(part)), wanted
             torch.log_softmax(logits, dim=1, out=logits)
             loss -= logits[at_target].sum() if scales is None else logits[at_target] @ scales[chunk]
@@ -44,9 +50,10 @@ class _ChunkedLoss(torch.autograd.Function):
             d_logits[at_target] -= 1
             if scales is not None:
                 d_logits *= scales[chunk, None]
-            torch.mm(d_logits, weight, out=d_states[chunk])
-            d_weight.addmm_(d_logits.T, part)
             d_bias += d_logits.sum(dim=0)
+            d_logits = d_logits.to(weight.dtype)
+            torch.mm(d_logits, weight, out=d_states[chunk])
+            add_product(d_weight, d_logits.T, part)
         ctx.save_for_backward(d_states, d_weight, d_bias)
         return loss
 

@@ -10,6 +10,7 @@ from paragen_core.config.model import WordModelShape
 from paragen_core.data.vocabulary import END, PAD, START
 from paragen_core.models.cells import Packing, State, build_rnn, run_packed, state_parts, state_rows
 from paragen_core.models.inputs import Sentences
+from paragen_core.models.products import linear
 from paragen_core.models.word_loss import word_loss
 
 
@@ -58,6 +59,7 @@ class WordRNN(nn.Module):
         self.rnn = build_rnn(shape.cell, shape.hidden_size, shape.hidden_size, shape.word_layers)
         self.output = nn.Linear(shape.hidden_size, vocabulary_size)
         self.dropout = nn.Dropout(dropout)
+        self.precision = torch.float32
 
     def embed(self, words: Tensor, topics: Tensor) -> Tensor:
         embedded: Tensor = self.embedding(words)
@@ -79,7 +81,9 @@ class WordRNN(nn.Module):
             distinct, which = words.unique(return_inverse=True)
             embedded = self.embedding(distinct.to(device))
         rows = torch.cat([packing.sequence[:count], count + which])
-        states = run_packed(self.rnn, torch.cat([topics, embedded]), rows.to(device), packing, first)
+        states = run_packed(
+            self.rnn, torch.cat([topics, embedded]), rows.to(device), packing, first, self.precision
+        )
         last = packing.by_sequence()[(sentences.lengths + 2).cumsum(dim=0) - 1]
         targets = sentences.tokens[sentence, position + 1]
         # The topic's row predicts nothing, nor does the last row of a sentence that was cut.
@@ -90,7 +94,11 @@ class WordRNN(nn.Module):
 
     def loss(self, states: Tensor, targets: Tensor, scales: Tensor | None = None) -> Tensor:
         """Cross-entropy, summed over every word and END."""
-        return word_loss(self.dropout(states), self.output.weight, self.output.bias, targets, scales)
+        weight = self.output.weight.to(self.precision)
+        return word_loss(self.dropout(states), weight, self.output.bias, targets, scales)
+
+    def logits(self, states: Tensor) -> Tensor:
+        return linear(states, self.output.weight, self.output.bias, self.precision)
 
     def begin(self, topics: Tensor, first: State | None = None) -> Cursor:
         """Reads the topics and START."""

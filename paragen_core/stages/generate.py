@@ -15,7 +15,7 @@ from paragen_core.stages.outputs import Outputs
 
 def generate(config: GenerateConfig, outputs: Outputs) -> None:
     prepared, features = Prepared(outputs["prepare"]), FeatureStore(outputs["extract"])
-    writer = Writer.fitted(*load_model(outputs["train"], best_device()), config.decoding, prepared)
+    writer = Writer.fitted(*load_model(outputs["train"], best_device()), config.decoding, prepared, features)
     for split in config.splits:
         items = prepared.items(split)
         texts = tracked(writer.write(subjects(items, features)), len(items), f"writing {split}")

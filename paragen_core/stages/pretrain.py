@@ -45,6 +45,7 @@ def pretrain(
     vocabulary = Vocabulary.count(sentences, _MIN_COUNT)
     torch.manual_seed(config.seed)
     model = SentenceModel(shape, len(vocabulary))
+    model.word_rnn.precision = getattr(torch, config.precision)
     examples = _SentenceExamples([vocabulary.encode(sentence) for sentence in sentences], config.max_words)
     initialise_words(model.word_rnn, token_counts(examples.sentences, len(vocabulary)))
     history = Trainer(model, config, Team(best_device()), work).fit(examples)

@@ -34,6 +34,7 @@ def train(config: TrainConfig, recipe: Recipe, outputs: Outputs, work: Path, tea
     """Every worker calls this. `work` holds the checkpoints, since DVC empties a stage's output."""
     prepared, features = Prepared(outputs["prepare"]), FeatureStore(outputs["extract"])
     texts = [text for text in prepared.texts("train", [config.texts]) if text.digest]
+    texts += prepared.texts("train", ["unpaired"]) if config.borrow_images else []
     vocabulary = Vocabulary.load(outputs["prepare"])
     if config.texts != "paragraph":
         vocabulary = Vocabulary.count((s for text in texts for s in split_sentences(text.text)), min_count=2)
@@ -43,7 +44,7 @@ def train(config: TrainConfig, recipe: Recipe, outputs: Outputs, work: Path, tea
         paired(prepared.texts("val", [config.texts]), vocabulary, features), features, config
     )
     model = first_model(config, examples, vocabulary, outputs)
-    writer = Writer.fitted(model, vocabulary, config.selection, prepared)
+    writer = Writer.fitted(model, vocabulary, config.selection, prepared, features)
     extra = prepared.texts("train", ["caption"]) if config.fine_tuning.critic_captions else []
     captions = [vocabulary.encode(sentence) for text in extra for sentence in split_sentences(text.text)]
     policy = build_policy(examples, vocabulary, writer.decoding, captions)
@@ -80,6 +81,7 @@ def first_model(
     torch.manual_seed(config.seed)
     images, *_ = examples.batch(torch.randperm(len(examples))[:_SAMPLE_IMAGES].tolist(), torch.device("cpu"))
     model = build_model(config.model, images.features.shape[2], len(vocabulary))
+    model.word_rnn.precision = getattr(torch, config.precision)
     initialise(model, images, token_counts(examples.sentences(), len(vocabulary)))
     if outputs.manifest("pretrain").summary["sentences"]:
         source = outputs["pretrain"]

@@ -1,7 +1,9 @@
 """Training examples, batch by batch. Features stay on disk until a batch needs them."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import chain
 from typing import Protocol
 
 import torch
@@ -12,7 +14,8 @@ from paragen_core.data.text import split_sentences
 from paragen_core.data.vocabulary import END, Vocabulary
 from paragen_core.features.regions import Regions, overlaps
 from paragen_core.features.store import FeatureStore
-from paragen_core.models.inputs import Ids, Images, Paragraphs, Subject
+from paragen_core.models.inputs import Ids, Images, Paragraphs, Seed, Subject
+from paragen_core.training.borrowing import BorrowedImages
 
 
 def token_counts(sentences: Iterable[Sequence[int]], vocabulary_size: int) -> torch.Tensor:
@@ -30,6 +33,7 @@ class Examples(Protocol):
 @dataclass(frozen=True, slots=True)
 class Example:
     digest: str
+    """Empty for a paragraph whose image is missing."""
     stars: int | None
     paragraph: Sequence[Ids]
     region: int | None = None
@@ -58,6 +62,12 @@ class ParagraphExamples:
     features: FeatureStore
     config: TrainConfig
 
+    @cached_property
+    def _borrowed(self) -> BorrowedImages:
+        """Examples that lack an image must come last."""
+        texts = [list(chain.from_iterable(example.paragraph)) for example in self.examples]
+        return BorrowedImages(texts, [e.digest for e in self.examples if e.digest], self.features)
+
     def __len__(self) -> int:
         return len(self.examples)
 
@@ -65,18 +75,16 @@ class ParagraphExamples:
         self, indices: Sequence[int], device: torch.device, epoch: int = 0
     ) -> tuple[Images, Paragraphs, Sequence[int]]:
         config, chosen = self.config, [self.examples[index] for index in indices]
-        subjects = [
-            Subject(self._regions(example), example.stars, (config.seed, epoch, index))
-            for index, example in zip(indices, chosen, strict=True)
-        ]
+        subjects = [self._subject(index, (config.seed, epoch, index)) for index in indices]
         paragraphs = Paragraphs.stack([e.paragraph for e in chosen], config.max_sentences, config.max_words)
         return Images.stack(subjects, device), paragraphs, indices
 
-    def _regions(self, example: Example) -> Regions:
-        regions, only = self.features[example.digest], example.region
-        if only is None:
-            return regions
-        return replace(regions, features=regions.features[only, None], boxes=regions.boxes[only, None])
+    def _subject(self, index: int, seed: Seed) -> Subject:
+        example = self.examples[index]
+        regions = self.features[example.digest] if example.digest else self._borrowed.regions(index, seed)
+        if (only := example.region) is not None:
+            regions = Regions(regions.features[only, None], regions.boxes[only, None])
+        return Subject(regions, example.stars, seed)
 
     def sentences(self) -> Iterator[Sequence[int]]:
         return (sentence for example in self.examples for sentence in example.paragraph)

@@ -22,11 +22,12 @@ class OverlapReward:
     def __init__(self, config: RewardConfig, examples: ParagraphExamples, vocabulary: Vocabulary) -> None:
         self._weights = config.model_dump(exclude={"critics"})
         self._is_word = [index == UNK or token[0].isalnum() for index, token in enumerate(vocabulary.tokens)]
-        references: dict[tuple[str, int | None], list[str]] = {}
-        for example in examples.examples:
-            references.setdefault((example.digest, example.stars), []).append(self._text(example.paragraph))
+        keys = [(example.digest or index, example.stars) for index, example in enumerate(examples.examples)]
+        references: dict[object, list[str]] = {}
+        for key, example in zip(keys, examples.examples, strict=True):
+            references.setdefault(key, []).append(self._text(example.paragraph))
         places = {key: place for place, key in enumerate(references)}
-        self._place = [places[example.digest, example.stars] for example in examples.examples]
+        self._place = [places[key] for key in keys]
         self._scorer = OverlapScorer(list(references.values()))
 
     def _text(self, paragraph: Sequence[Ids]) -> str:

@@ -1,0 +1,49 @@
+"""Paragraphs composed by consensus, from a model's sentences or from remembered ones."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from statistics import fmean
+
+from paragen_core.config.decoding import DecodingConfig
+from paragen_core.data.text import Sentence, only_words
+from paragen_core.evaluation.style import CANNOT_END
+from paragen_core.models.inputs import Subject
+from paragen_core.retrieval.memory import Memory
+
+Paragraph = Sequence[Sentence]
+
+
+def compose(
+    memory: Memory, subjects: Sequence[Subject], drawn: Iterable[Sequence[Paragraph]], config: DecodingConfig
+) -> list[list[Sentence]]:
+    """`drawn` has the paragraphs that a model wrote about each subject."""
+    assert isinstance(config.target_words, int)
+    settings, composed = config.consensus, []
+    for similarities, nearest, own in zip(*memory.nearest(subjects, settings.neighbours), drawn, strict=True):
+        sources = [*own, *(memory.paragraphs[index] for index in nearest[: settings.retrieved].tolist())]
+        places = _places(sources)
+        candidates = _usable(list(places), config.max_words)
+        odds = (similarities.double() / settings.spread).softmax(dim=0).numpy()
+        words = [only_words([candidate]) or list(candidate) for candidate in candidates]
+        chosen = memory.consensus.choose(
+            words, nearest.numpy(), odds, config.target_words, config.max_sentences
+        )
+        ordered = sorted(
+            (candidates[index] for index in chosen), key=lambda sentence: fmean(places[sentence])
+        )
+        composed.append([list(sentence) for sentence in ordered])
+    return composed
+
+
+def _places(paragraphs: Iterable[Paragraph]) -> dict[tuple[str, ...], list[int]]:
+    """Where each sentence stood. The chosen ones are put in that order, so openings come first."""
+    places = defaultdict(list)
+    for paragraph in paragraphs:
+        for place, sentence in enumerate(paragraph):
+            places[tuple(sentence)].append(place)
+    return places
+
+
+def _usable(sentences: list[tuple[str, ...]], max_words: int) -> list[tuple[str, ...]]:
+    """Those that were not cut off, if there are any."""
+    return [s for s in sentences if len(s) < max_words and s[-1] not in CANNOT_END] or sentences

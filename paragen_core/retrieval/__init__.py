@@ -1,0 +1,1 @@
+"""Using the training paragraphs themselves, beside a model or in place of one."""
