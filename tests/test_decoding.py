@@ -15,11 +15,11 @@ from paragen_core.data.vocabulary import END, Vocabulary
 from paragen_core.evaluation.overlap import OverlapScorer
 from paragen_core.generation.concatenation import Phrase, beam_search
 from paragen_core.generation.decoder import decode
-from paragen_core.generation.length import favoured_length
 from paragen_core.generation.template import template
 from paragen_core.models.inputs import Images
 from paragen_core.retrieval.consensus import Consensus
 from paragen_core.retrieval.imagining import imagine
+from paragen_core.retrieval.length import favoured_length
 
 
 def test_words_are_drawn_by_their_probabilities():

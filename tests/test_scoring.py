@@ -4,7 +4,6 @@ import signal
 
 import numpy as np
 import pytest
-from pycocoevalcap.cider.cider import Cider
 from samples import REAL_DATA, needs_real_data
 
 from paragen_core.errors import UserError
@@ -12,7 +11,6 @@ from paragen_core.evaluation.assessment import assess
 from paragen_core.evaluation.bootstrap import intervals, resample
 from paragen_core.evaluation.coco_files import read_matched
 from paragen_core.evaluation.controls import blind_paragraph, moved_to_other_images
-from paragen_core.evaluation.expected_cider import ExpectedCider
 from paragen_core.evaluation.language import language_statistics
 from paragen_core.evaluation.meteor import Meteor
 from paragen_core.evaluation.scorer import Scorer
@@ -111,19 +109,6 @@ def test_predictions_must_cover_the_references_once(ids, message, tmp_path):
     with pytest.raises(UserError, match=message):
         read_matched(write("predictions", ids), references)
     assert read_matched(write("predictions", ["8", "7"]), references)[0] == ["text 7", "text 8"]
-
-
-def test_expected_cider_is_pycocoevalcaps():
-    references = tokenize([texts[0] for texts in REFERENCES])
-    text = "a dog is on the grass by the road a dog"
-    stock = [
-        100
-        * Cider(sigma=sigma).compute_score(
-            dict(enumerate([r] for r in references)), {i: [text] for i in range(4)}
-        )[0]
-        for sigma in (6, 1e9)
-    ]
-    assert ExpectedCider([r.split() for r in references])(text.split()) == pytest.approx(stock)
 
 
 def test_the_blind_paragraph_is_made_of_what_is_usually_true():

@@ -15,7 +15,7 @@ from paragen_core.models.storage import weights_of
 from paragen_core.training.examples import Example, ParagraphExamples, token_counts
 from paragen_core.training.latent_use import latent_use
 from paragen_core.training.loop import Trainer
-from paragen_core.training.objective import Objective
+from paragen_core.training.objective import ParagraphObjective
 from paragen_core.training.optimizer import begin_epoch, build_optimizer
 from paragen_core.training.policy import build_policy
 from paragen_core.training.status import Status
@@ -38,7 +38,7 @@ def training(folder, count, *assignments, preset="coherent", team=None):
     model = build_model(config.model, FEATURES, WORDS)
     initialise(model, everything(examples)[0], token_counts(examples.sentences(), WORDS))
     policy = build_policy(examples, VOCABULARY, DecodingConfig(max_words=8), captions=[[4, 5], [6]])
-    return Trainer(Objective(model, config, policy), config, team or Team(CPU), folder), examples
+    return Trainer(ParagraphObjective(model, config, policy), config, team or Team(CPU), folder), examples
 
 
 def everything(examples):

@@ -13,11 +13,11 @@ from paragen_core.features.store import FeatureStore
 from paragen_core.generation.composing import compose
 from paragen_core.generation.concatenation import captions, phrases
 from paragen_core.generation.decoder import Paragraph, decode
-from paragen_core.generation.length import favoured_length
 from paragen_core.generation.template import template
 from paragen_core.models.flat import FlatModel
 from paragen_core.models.generator import Generator
 from paragen_core.models.inputs import Images, Subject, seed_of
+from paragen_core.retrieval.length import favoured_length
 from paragen_core.retrieval.memory import Memory
 
 BATCH_SIZE = 256

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import torch
+from torch import Tensor
 
 from paragen_core.config.model import WordModelShape
 from paragen_core.config.pretrain import PretrainConfig
@@ -15,14 +16,31 @@ from paragen_core.devices import best_device
 from paragen_core.models.initialisation import initialise_words
 from paragen_core.models.inputs import Sentences
 from paragen_core.models.storage import save_weights
-from paragen_core.models.transfer import SentenceModel
+from paragen_core.models.word_rnn import WordRNN
 from paragen_core.stages.outputs import Outputs, Recipe
 from paragen_core.training.examples import token_counts
-from paragen_core.training.loop import Trainer
+from paragen_core.training.loop import Objective, Trainer
 from paragen_core.training.team import Team
 
 # Rarer words train UNK, from which the words that this model lacks will start.
 _MIN_COUNT = 2
+
+
+class _SentenceModel(Objective):
+    """A word RNN that learns from text alone, under a zero topic."""
+
+    def __init__(self, shape: WordModelShape, vocabulary_size: int) -> None:
+        super().__init__()
+        self.word_rnn = WordRNN(shape, vocabulary_size)
+
+    def begin(self, epoch: int) -> dict[str, float]:
+        return {"word": 1.0}
+
+    def forward(self, sentences: Sentences) -> dict[str, Tensor]:
+        embeddings = self.word_rnn.embedding.weight
+        topics = embeddings.new_zeros(len(sentences.lengths), embeddings.shape[1])
+        reading = self.word_rnn.read(topics, sentences, torch.arange(len(topics)))
+        return {"word": self.word_rnn.loss(reading.states, reading.targets)}
 
 
 @dataclass(frozen=True)
@@ -44,7 +62,7 @@ def pretrain(
     sentences = [sentence for text in texts for sentence in split_sentences(text.text)]
     vocabulary = Vocabulary.count(sentences, _MIN_COUNT)
     torch.manual_seed(config.seed)
-    model = SentenceModel(shape, len(vocabulary))
+    model = _SentenceModel(shape, len(vocabulary))
     model.word_rnn.precision = getattr(torch, config.precision)
     examples = _SentenceExamples([vocabulary.encode(sentence) for sentence in sentences], config.max_words)
     initialise_words(model.word_rnn, token_counts(examples.sentences, len(vocabulary)))

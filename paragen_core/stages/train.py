@@ -21,7 +21,7 @@ from paragen_core.stages.outputs import Outputs, Recipe
 from paragen_core.training.examples import ParagraphExamples, paired, token_counts
 from paragen_core.training.latent_use import latent_use
 from paragen_core.training.loop import Trainer, best_epoch
-from paragen_core.training.objective import Objective
+from paragen_core.training.objective import ParagraphObjective
 from paragen_core.training.policy import build_policy
 from paragen_core.training.selection import validation_scoring
 from paragen_core.training.status import SELECTION, Epoch
@@ -48,7 +48,7 @@ def train(config: TrainConfig, recipe: Recipe, outputs: Outputs, work: Path, tea
     extra = prepared.texts("train", ["caption"]) if config.fine_tuning.critic_captions else []
     captions = [vocabulary.encode(sentence) for text in extra for sentence in split_sentences(text.text)]
     policy = build_policy(examples, vocabulary, writer.decoding, captions)
-    trainer = Trainer(Objective(model, config, policy), config, team, work)
+    trainer = Trainer(ParagraphObjective(model, config, policy), config, team, work)
     with validation_scoring(writer, prepared.items("val"), features, config.selection, team) as score:
 
         def validate(epoch: int) -> Epoch:

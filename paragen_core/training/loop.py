@@ -1,15 +1,11 @@
-"""The one training loop.
-
-An objective is a module whose `forward` gives named terms, each summed over a batch, and whose
-`begin(epoch)` gives that epoch's weight for each.
-"""
+"""The one training loop."""
 
 import math
 import time
+from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import torch
@@ -35,13 +31,21 @@ def _seed(*parts: int) -> int:
     return int(np.random.SeedSequence(parts).generate_state(1)[0])
 
 
+class Objective(nn.Module, ABC):
+    """Its `forward` gives named terms, each summed over a batch."""
+
+    @abstractmethod
+    def begin(self, epoch: int) -> Mapping[str, float]:
+        """Each term's weight in this epoch."""
+
+
 def _in_order(terms: Mapping[str, Tensor], weights: Mapping[str, float]) -> Tensor:
     return torch.stack([terms[name] for name in weights])
 
 
 @dataclass
 class Trainer:
-    objective: Any
+    objective: Objective
     schedule: Schedule
     team: Team
     folder: Path

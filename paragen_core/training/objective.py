@@ -3,16 +3,17 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from torch import Tensor, nn
+from torch import Tensor
 
 from paragen_core.config.train import TrainConfig
 from paragen_core.models.generator import Generator
 from paragen_core.models.hierarchical import HierarchicalModel
 from paragen_core.models.inputs import Images, Paragraphs
+from paragen_core.training.loop import Objective
 from paragen_core.training.policy import Policy
 
 
-class Objective(nn.Module):
+class ParagraphObjective(Objective):
     def __init__(self, model: Generator, config: TrainConfig, policy: Policy | None = None) -> None:
         super().__init__()
         self.model, self.config, self.policy = model, config, policy
