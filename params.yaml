@@ -96,7 +96,7 @@ train:
     temperature: 0.0
     seed: 0
     consensus:
-      drawn: 32
+      drawn: 24
       retrieved: 0
       neighbours: 500
       spread: 0.08
@@ -115,7 +115,7 @@ generate:
   temperature: 0.0
   seed: 0
   consensus:
-    drawn: 32
+    drawn: 24
     retrieved: 0
     neighbours: 500
     spread: 0.08

@@ -8,7 +8,7 @@ from paragen_core.config.section import Section
 
 
 class ConsensusConfig(Section):
-    drawn: int = Field(32, ge=0, le=1000)
+    drawn: int = Field(24, ge=0, le=1000)
     """Paragraphs that the model draws. Their sentences are the candidates."""
     retrieved: int = Field(0, ge=0, le=1000)
     """Nearest training paragraphs whose sentences are candidates too."""
@@ -53,7 +53,7 @@ class DecodingConfig(Section):
         if self.method == "consensus" and self.target_words is None:
             raise ValueError("method consensus needs target_words; set it to auto")
         if self.method == "consensus" and self.consensus.drawn > 1 and not self.temperature:
-            raise ValueError("method consensus draws its candidates; set temperature to about 0.7")
+            raise ValueError("method consensus draws its candidates; set temperature to about 0.5")
         return self
 
     @property

@@ -126,7 +126,7 @@ PRESETS = {
     ),
     "best": Preset(
         "paragen",
-        "the strongest recipe that we have measured",
+        "a GRU model with attention, whose drawn sentences are chosen by consensus",
         {
             "train.epochs": 6,
             "train.batch_size": 32,
@@ -144,7 +144,11 @@ PRESETS = {
             "train.model.topic_every_word": True,
             "train.model.region_attention": True,
             "train.model.dropout": 0.2,
-            **_decoding(target_words="auto", max_sentences=12, trigram_penalty=2.0),
+            **_decoding(target_words="auto", max_sentences=12),
+            "train.selection.every": 6,
+            "train.selection.trigram_penalty": 2.0,
+            "generate.method": "consensus",
+            "generate.temperature": 0.5,
         },
     ),
     "coherent-small": Preset(

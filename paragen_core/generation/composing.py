@@ -6,7 +6,7 @@ from statistics import fmean
 
 from paragen_core.config.decoding import DecodingConfig
 from paragen_core.data.text import Sentence, only_words
-from paragen_core.evaluation.style import CANNOT_END
+from paragen_core.evaluation.style import CANNOT_END, FUNCTION_WORDS
 from paragen_core.models.inputs import Subject
 from paragen_core.retrieval.memory import Memory
 
@@ -45,5 +45,12 @@ def _places(paragraphs: Iterable[Paragraph]) -> dict[tuple[str, ...], list[int]]
 
 
 def _usable(sentences: list[tuple[str, ...]], max_words: int) -> list[tuple[str, ...]]:
-    """Those that were not cut off, if there are any."""
-    return [s for s in sentences if len(s) < max_words and s[-1] not in CANNOT_END] or sentences
+    """Those that are whole and do not go in circles, as in "a white shirt with a blue shirt", if any are."""
+
+    def is_sound(sentence: tuple[str, ...]) -> bool:
+        content = [word for word in only_words([sentence]) if word not in FUNCTION_WORDS]
+        return (
+            len(sentence) < max_words and sentence[-1] not in CANNOT_END and len(set(content)) == len(content)
+        )
+
+    return list(filter(is_sound, sentences)) or sentences
