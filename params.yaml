@@ -78,6 +78,7 @@ train:
     epochs: 0
     learning_rate: 0.0001
     samples: 4
+    temperature: 1.0
     reward:
       cider: 1.0
       cider_no_length: 0.0

@@ -31,6 +31,8 @@ class FineTuningConfig(Section):
     """Adam's rate in these epochs."""
     samples: int = Field(4, ge=2, le=64)
     """Paragraphs drawn for each example. Each is compared with the mean reward of the others."""
+    temperature: PositiveFloat = 1.0
+    """Of those draws. Critics need less than 1: only then do draws have the faults of what is written."""
     reward: RewardConfig = RewardConfig()
     likelihood: NonNegativeFloat = 0.1
     """Weight of the ordinary loss, which keeps the prose fluent."""

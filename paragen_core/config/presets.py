@@ -46,6 +46,7 @@ _TRANSFER = {"pretrain.texts": ["phrase", "unpaired"]}
 _ADVERSARIAL = {
     "train.fine_tuning.epochs": 3,
     "train.fine_tuning.samples": 2,
+    "train.fine_tuning.temperature": 0.5,
     "train.fine_tuning.reward": {"cider": 0.0, "critics": 1.0},
     "train.fine_tuning.likelihood": 0.02,
 }

@@ -27,7 +27,7 @@ class Policy(nn.Module):
     ) -> None:
         super().__init__()
         self.config, self.overlap, self.critics = config, overlap, critics
-        self.decoding = decoding.model_copy(update={"method": "paragraph", "temperature": 1.0})
+        self.decoding = decoding.model_copy(update={"method": "paragraph", "temperature": config.temperature})
 
     def weights(self, tuning_epoch: int) -> dict[str, float]:
         """Terms of no weight are only reported. New critics learn for an epoch before they are believed."""
