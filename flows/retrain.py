@@ -11,6 +11,7 @@ from prefect.states import Cancelled
 
 from paragen.tasks.data_import import import_data, recorded_source
 from paragen.tasks.flow_runs import as_parent, tracking_if_scheduled
+from paragen.tasks.git_refs import GIT_REF, tag_commit
 from paragen.tasks.model_references import downloaded_model
 from paragen.tasks.programs import output_of
 from paragen.tasks.project import BusyError, Project
@@ -18,9 +19,9 @@ from paragen.tasks.publishing import publish
 from paragen.tasks.registry import Registry
 from paragen.tasks.run_records import load_record
 from paragen.tasks.tracking import Tracker
-from paragen.tasks.trials import record_experiment
+from paragen.tasks.trials import EXPERIMENT_TAG
 from paragen.tasks.versioning import run_stages
-from paragen.tasks.workspaces import close_workspace, open_workspace
+from paragen.tasks.workspaces import close_workspace, open_workspace, save_experiment
 from paragen_core.comparison.promotion import Decision, against_champion, against_controls
 from paragen_core.progress import log
 
@@ -34,7 +35,7 @@ class Round:
     reason: str
     run_id: str
     version: str
-    git_ref: str | None
+    git_ref: str
     stages: dict[str, str]
 
 
@@ -63,28 +64,28 @@ def _round(project: Project, workspace: Project) -> Round:
     # Deciding twice on one model would undo a rollback.
     if (known := registry.version_of(run.info.run_id)) and "decision" in known.tags:
         reason = f"nothing has changed since it was {known.tags['decision']}"
-        return Round(
-            "unchanged", reason, run.info.run_id, str(known.version), known.tags.get("git_ref"), stages
-        )
-    reference = _record_and_push(project, workspace, stages)
+        if not (reference := known.tags.get(GIT_REF)):
+            reference = _record_and_push(tracker, run, workspace)
+            registry.tag(known, {GIT_REF: reference})
+        return Round("unchanged", reason, run.info.run_id, str(known.version), reference, stages)
+    reference = _record_and_push(tracker, run, workspace)
     decision = _decide(tracker, registry, run, workspace)
     version = registry.register(run)
-    registry.tag(version, {"git_ref": reference, "data_version": run.data.tags["data_version"]})
+    registry.tag(version, {GIT_REF: reference, "data_version": run.data.tags["data_version"]})
     outcome = "promoted" if decision.promoted else "refused"
     if decision.promoted:
         registry.promote(version, decision.reason)
     else:
         registry.tag(version, {"decision": outcome, "reason": decision.reason})
-    tracker.log(run.info.run_id, tags={"decision": outcome, "reason": decision.reason, "git_ref": reference})
+    tracker.log(run.info.run_id, tags={"decision": outcome, "reason": decision.reason})
     return Round(outcome, decision.reason, run.info.run_id, str(version.version), reference, stages)
 
 
-def _record_and_push(project: Project, workspace: Project, stages: dict[str, str]) -> str:
+def _record_and_push(tracker: Tracker, run: Run, workspace: Project) -> str:
     """Before any promotion, so that a champion can always be rebuilt."""
-    tag = f"retrain-{workspace.outputs.manifest('evaluate').id[:10]}"
-    commit = record_experiment(workspace, f"{tag}-exp", stages).commit
-    if not output_of(project.root, "git", "tag", "--list", tag):
-        output_of(project.root, "git", "-c", "tag.gpgSign=false", "tag", tag, commit)
+    project, tag = tracker.project, f"retrain-{workspace.outputs.manifest('evaluate').id[:10]}"
+    tag_commit(project, tag, save_experiment(workspace, f"{tag}-exp"))
+    tracker.log(run.info.run_id, tags={EXPERIMENT_TAG: f"{tag}-exp", GIT_REF: tag})
     if output_of(project.root, "dvc", "config", "core.remote", check=False):
         output_of(project.root, "dvc", "push", "--all-tags")
     if remotes := output_of(project.root, "git", "remote").split():

@@ -1,15 +1,18 @@
 """Bringing a project up to date. Prefect is loaded, and a server started, only if a stage is stale."""
 
 from paragen.tasks.project import Project
+from paragen.tasks.remote.checking import check_cluster
 from paragen.tasks.servers import prefect_server
-from paragen.tasks.versioning import is_up_to_date
+from paragen.tasks.versioning import stale_stages
 from paragen_core.stages.outputs import STAGES
 
 
 def bring_up_to_date(project: Project) -> tuple[dict[str, str], str]:
     """Whether each stage `ran` or was `cached`, and the id of the result's MLflow run."""
     stages = dict.fromkeys(STAGES, "cached")
-    if not is_up_to_date(project):
+    if stale := stale_stages(project):
+        if stale - {"generate", "evaluate"}:
+            check_cluster(project.settings)
         with prefect_server(project):
             from paragen.flows.pipeline import pipeline_flow
             from paragen.tasks.flow_runs import run_tracked

@@ -6,7 +6,7 @@ from typing import Any
 from prefect import Flow, flow
 
 from paragen.tasks.checks import check_against_data
-from paragen.tasks.flow_runs import LABEL_VARIABLE, run_tracked
+from paragen.tasks.flow_runs import LABEL_VARIABLE, run_despite_outage
 from paragen.tasks.following import following, work_folder
 from paragen.tasks.project import Project
 from paragen.tasks.versioning import has_journal
@@ -34,6 +34,10 @@ def extract_flow(config: ExtractConfig) -> None:
     from paragen_core.stages.extract import extract
 
     project = Project.find()
+    if project.settings.cluster and not config.precomputed:
+        from paragen.tasks.remote.extraction import extract_on_cluster
+
+        extract_on_cluster(project.settings, config.backbone_config, project.outputs)
     extract(config, project.outputs, project.settings.feature_cache)
 
 
@@ -96,4 +100,4 @@ def run_stage(project: Project, stage: str) -> None:
         parameters["shape"] = params.train.model.word_model
     if stage != "prepare":
         check_against_data(project, params)
-    run_tracked(project, _FLOWS[stage], os.environ.get(LABEL_VARIABLE, project.name), **parameters)
+    run_despite_outage(project, _FLOWS[stage], os.environ.get(LABEL_VARIABLE, project.name), **parameters)

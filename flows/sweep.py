@@ -19,7 +19,7 @@ from paragen.tasks.flow_runs import LABEL_VARIABLE, as_parent, close_dead_flow_r
 from paragen.tasks.project import Project
 from paragen.tasks.search import Search, Trial
 from paragen.tasks.sweep_summary import SweepRun, summarise
-from paragen.tasks.tracking import PARENT_VARIABLE, TrackingError
+from paragen.tasks.tracking import PARENT_VARIABLE
 from paragen.tasks.trials import Outcome, lanes, run_experiment
 from paragen.tasks.versioning import code_digests, run_stages
 from paragen.tasks.workspaces import close_workspace, open_workspace
@@ -28,6 +28,7 @@ from paragen_core.config.sweep import Sweep, with_changes
 from paragen_core.errors import StageError, UserError
 from paragen_core.evaluation.results import selection_score
 from paragen_core.files import value_digest
+from paragen_core.outages import OutageError
 from paragen_core.progress import log, progress_bar
 from paragen_core.training.status import Epoch
 
@@ -123,7 +124,7 @@ class _Runner:
         except TrialPruned:
             close_dead_flow_runs(self._project)
             return self._finish(trial, TrialState.PRUNED, "pruned")
-        except TrackingError:
+        except OutageError:
             raise  # no fault of the trial's, which goes on when the sweep is run again
         except (UserError, StageError) as error:
             return self._finish(trial, TrialState.FAIL, f"failed: {error}", error=str(error))

@@ -51,8 +51,10 @@ def following(folder: Path, forward: Callable[[Sequence[Epoch]], None] = lambda 
             while not last_look:
                 last_look = finished.wait(0.5)
                 status = Status.load(folder)
-                for note in status.notes[len(seen.notes) :]:
-                    log.info(f"  {note}")
+                # Workers that are started again begin their notes anew.
+                for note in status.notes:
+                    if note not in seen.notes:
+                        log.info(f"  {note}")
                 if epochs := status.history[len(seen.history) :]:
                     log.info("\n".join(map(_line, epochs)))
                     forward(status.history)

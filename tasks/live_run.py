@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 
-from paragen.tasks.liveness import alive
+from paragen.tasks.liveness import alive, close_later
 from paragen.tasks.project import Project
 from paragen.tasks.tracking import (
     TRAINING_ID,
@@ -32,12 +32,17 @@ class LiveRun:
         return self
 
     def __exit__(self, kind: type[BaseException] | None, *_: object) -> None:
+        if not self._open:
+            self._lifetime.close()
+            return
+        tracker, run_id = self._open
         with self._lifetime, self._tolerating_outage():
-            if self._open:
-                tracker, run_id = self._open
-                if kind is None:
-                    tracker.log(run_id, tags={TRAINING_ID: self._project.outputs.manifest("train").id})
-                tracker.client.set_terminated(run_id, status_after(kind))
+            if kind is None:
+                tracker.log(run_id, tags={TRAINING_ID: self._project.outputs.manifest("train").id})
+            tracker.client.set_terminated(run_id, status_after(kind))
+            self._open = None
+        if self._open:
+            close_later(self._project, "mlflow", run_id, status_after(kind))
 
     def forward(self, history: Sequence[Epoch]) -> None:
         with self._tolerating_outage():

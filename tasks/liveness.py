@@ -1,4 +1,4 @@
-"""Finding the runs that a killed process left marked as running."""
+"""Finding the runs that a killed process, or an outage, left marked as running."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -22,11 +22,18 @@ def alive(project: Project, kind: str, run_id: str) -> Iterator[None]:
     marker.with_suffix(".lock").unlink(missing_ok=True)
 
 
-def dead_runs(project: Project, kind: str) -> Iterator[str]:
+def close_later(project: Project, kind: str, run_id: str, ending: str) -> None:
+    """For a run whose end its server was not there to hear of."""
+    with suppress(OSError):  # a full disk may be why
+        (project.state / "running" / kind / run_id).write_text(ending)
+
+
+def dead_runs(project: Project, kind: str) -> Iterator[tuple[str, str]]:
+    """Each one's id, and its ending where that is known."""
     for marker in [path for path in (project.state / "running" / kind).glob("*") if not path.suffix]:
         lock = marker.with_suffix(".lock")
         with suppress(Timeout), FileLock(lock, timeout=0):
             if marker.exists():
-                yield marker.name
+                yield marker.name, marker.read_text()
                 marker.unlink()
             lock.unlink(missing_ok=True)

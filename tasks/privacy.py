@@ -19,6 +19,8 @@ _NO_OUTSIDE_CONTACT = {
 def stop_outside_contacts() -> None:
     """Must run before those tools are imported. Child processes inherit it."""
     os.environ.update(_NO_OUTSIDE_CONTACT)
+    # S3 clients would ask the cloud's metadata address for credentials. Who wants that sets it to false.
+    os.environ.setdefault("AWS_EC2_METADATA_DISABLED", "true")
     # A proxy would be sent the credentials of the project's own servers.
     direct = os.environ.get("no_proxy") or os.environ.get("NO_PROXY") or "localhost"
     if "127.0.0.1" not in direct.split(",") and direct != "*":

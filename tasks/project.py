@@ -2,9 +2,10 @@
 
 import os
 import secrets
+import tempfile
 import time
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -12,6 +13,7 @@ from typing import Self
 
 from filelock import FileLock, Timeout
 
+from paragen.tasks.full_disk import naming_a_full_disk
 from paragen.tasks.settings import Settings, read_settings
 from paragen_core.config.params import (
     Document,
@@ -92,6 +94,10 @@ class Project:
     def save_params(self, document: Document) -> None:
         if document != read_document(self.root / "params.yaml"):
             write_document(self.root / "params.yaml", document)
+
+    def minding_disks(self) -> AbstractContextManager[None]:
+        written = self.root, self.state, self.settings.cache_dir.expanduser(), Path(tempfile.gettempdir())
+        return naming_a_full_disk(*written)
 
     @contextmanager
     def exclusively(self, activity: str = "run") -> Iterator[None]:

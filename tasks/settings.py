@@ -1,12 +1,14 @@
 """How and where work is done on this machine. No setting makes a stage stale."""
 
 import os
+import re
 import sys
 import tomllib
 from pathlib import Path
+from typing import Self
 
 from platformdirs import user_cache_path
-from pydantic import Field, NonNegativeInt, PositiveInt, ValidationError
+from pydantic import Field, NonNegativeInt, PositiveInt, ValidationError, field_validator, model_validator
 from pydantic_settings import BaseSettings, EnvSettingsSource, SettingsConfigDict
 
 from paragen_core.errors import UserError
@@ -26,6 +28,10 @@ class Settings(BaseSettings):
     """Ray Train workers. 0 trains in the stage's own process, without Ray."""
     threads: PositiveInt = Field(default_factory=lambda: min(usable_cores(), 8))
     """CPU threads for one training, shared among its workers. Default: the cores, up to 8."""
+    cluster: str | None = None
+    """An existing Ray [cluster](clusters.md): `http://HEAD:8265`, or `HEAD:6379` on one of its nodes."""
+    storage: str | None = None
+    """What this machine and the cluster's nodes share: a folder's absolute path, or `s3://BUCKET/PREFIX`."""
     parallel_trials: PositiveInt | None = None
     """A sweep's trials at a time. Default: as many as the GPUs, or else the cores, can hold."""
     cache_dir: Path = Field(default_factory=lambda: user_cache_path("paragen"))
@@ -36,6 +42,37 @@ class Settings(BaseSettings):
     """The port of `paragen up`'s MLflow."""
     prefect_port: PositiveInt = Field(4200, le=65535)
     """The port of `paragen up`'s Prefect."""
+
+    @field_validator("cluster")
+    @classmethod
+    def _known_address(cls, address: str | None) -> str | None:
+        if not address or address == "local":
+            return None
+        if not re.fullmatch(r"https?://[^/\s]+(/\S*)?|([\w.-]+|\[[\da-f:]+\]):\d{1,5}", address):
+            raise ValueError("write http://HEAD:8265, or HEAD:6379 on one of the cluster's nodes, or local")
+        return address
+
+    @field_validator("storage")
+    @classmethod
+    def _known_storage(cls, location: str | None) -> str | None:
+        if not location:
+            return None
+        if re.fullmatch(r"s3://[\w.-]+(/[^/?]+)*/?", location):
+            return location.removesuffix("/")
+        if not Path(location).is_absolute():
+            raise ValueError("write a folder's absolute path, or s3://BUCKET/PREFIX")
+        return os.path.normpath(location)
+
+    @model_validator(mode="after")
+    def _cluster_can_be_used(self) -> Self:
+        if self.cluster and not self.storage:
+            raise UserError(
+                "A cluster needs storage that its nodes share with this machine. "
+                f"Set {PREFIX}STORAGE to a shared folder, or to s3://BUCKET/PREFIX."
+            )
+        if self.cluster and not self.workers:
+            raise UserError("--workers 0 trains without Ray, and a cluster is set. Add --cluster local.")
+        return self
 
     @property
     def feature_cache(self) -> Path:
@@ -57,6 +94,5 @@ def read_settings(path: Path) -> Settings:
             raise UserError(
                 f"{path}: {name} is no setting. Use {', '.join(Settings.model_fields)}."
             ) from None
-        raise UserError(
-            f"The setting {name} (in {path}, or {PREFIX}{name.upper()}): {problem['msg']}."
-        ) from None
+        reason = problem["msg"].removeprefix("Value error, ")
+        raise UserError(f"The setting {name} (in {path}, or {PREFIX}{name.upper()}): {reason}.") from None

@@ -8,10 +8,10 @@ from typing import Any, Self
 
 from optuna.trial import FrozenTrial, TrialState
 
-from paragen.tasks.liveness import alive
+from paragen.tasks.liveness import alive, close_later
 from paragen.tasks.project import Project
 from paragen.tasks.run_records import SWEEP_RUNS, load_record
-from paragen.tasks.tracking import Tracker, status_after
+from paragen.tasks.tracking import Tracker, TrackingError, reaching_mlflow, status_after
 from paragen.tasks.trials import Outcome
 from paragen_core.comparison.leads import Scored, verdict
 from paragen_core.comparison.report import html_report
@@ -23,6 +23,7 @@ _PARENT = "mlflow.parentRunId"
 
 
 class SweepRun:
+    @reaching_mlflow()
     def __init__(self, project: Project, name: str, sweep: Sweep) -> None:
         self.name, self._tracker, self._lifetime = name, Tracker(project), ExitStack()
         self._client = client = self._tracker.client
@@ -42,15 +43,20 @@ class SweepRun:
         return self
 
     def __exit__(self, kind: type[BaseException] | None, *_: object) -> None:
-        with self._lifetime:
-            self._client.set_terminated(self.run_id, status_after(kind))
-            self._tracker.close_dead_runs()
+        try:
+            with self._lifetime, reaching_mlflow():
+                self._client.set_terminated(self.run_id, status_after(kind))
+                self._tracker.close_dead_runs()
+        except TrackingError:
+            close_later(self._tracker.project, "mlflow", self.run_id, status_after(kind))
 
+    @reaching_mlflow()
     def adopt(self, run_id: str) -> None:
         """A result that an earlier sweep also had stays that sweep's child."""
         if _PARENT not in self._client.get_run(run_id).data.tags:
             self._tracker.log(run_id, tags={_PARENT: self.run_id})
 
+    @reaching_mlflow()
     def record(self, run_id: str) -> RunRecord:
         if run_id not in self._records:
             self._records[run_id] = load_record(self._tracker, self._client.get_run(run_id))
@@ -60,6 +66,7 @@ class SweepRun:
         runs = list(map(asdict, outcomes))
         return best | {"metrics": _mean_metrics(runs), "test_runs": runs}
 
+    @reaching_mlflow()
     def attach(self, summary: dict[str, Any]) -> None:
         self._client.log_dict(self.run_id, summary, "summary.json")
         ids = [run["run_id"] for trial in summary["trials"] for run in trial["runs"]]

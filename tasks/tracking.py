@@ -25,6 +25,7 @@ from paragen_core.config.params import flatten
 from paragen_core.config.presets import model_name
 from paragen_core.config.train import TrainConfig
 from paragen_core.errors import UserError
+from paragen_core.outages import OutageError
 from paragen_core.stages.outputs import Recipe
 from paragen_core.training.status import Epoch
 
@@ -35,7 +36,7 @@ _TRAINING_EXPERIMENT = {"mlflow.experimentKind": "custom_model_development"}
 PARENT_VARIABLE = "PARAGEN_PARENT_MLFLOW_RUN"
 
 
-class TrackingError(UserError):
+class TrackingError(OutageError):
     """MLflow cannot be used just now."""
 
 
@@ -88,9 +89,9 @@ class Tracker:
         return str(found.experiment_id)
 
     def close_dead_runs(self) -> None:
-        for run_id in dead_runs(self.project, "mlflow"):
+        for run_id, status in dead_runs(self.project, "mlflow"):
             with suppress(MlflowException):
-                self.client.set_terminated(run_id, "KILLED")
+                self.client.set_terminated(run_id, status or "KILLED")
 
     def _follow_move(self, old: str, new: str) -> None:
         """MLflow stores absolute paths, and has no call to change them when the project has moved."""

@@ -6,8 +6,10 @@ from typing import TYPE_CHECKING
 
 from paragen.tasks.cluster import local_cluster
 from paragen.tasks.following import following, work_folder
+from paragen.tasks.full_disk import naming_a_full_disk
 from paragen.tasks.live_run import LiveRun
 from paragen.tasks.project import Project
+from paragen.tasks.servers import without_credentials
 from paragen.tasks.versioning import note_in_journal
 from paragen_core.config.train import TrainConfig
 from paragen_core.progress import log
@@ -24,7 +26,8 @@ def _job(config: TrainConfig, recipe: Recipe, outputs: Outputs, work: Path) -> C
     def job(team: "Team") -> None:
         from paragen_core.stages.train import train
 
-        train(config, recipe, outputs, work, team)
+        with naming_a_full_disk(work):
+            train(config, recipe, outputs, work, team)
 
     return job
 
@@ -39,12 +42,19 @@ def train_and_track(project: Project, config: TrainConfig) -> None:
             note_in_journal(history=history)
             run.forward(history)
 
-        if workers:
-            log.info(f"  on Ray Train, with {workers} worker{'s' * (workers > 1)}")
+        team = f"{workers} worker{'s' * (workers > 1)}"
+        if cluster := project.settings.cluster:
+            from paragen.tasks.remote.training import train_on_cluster
+
+            log.info(f"  on Ray Train, with {team} at {without_credentials(cluster)}")
+            with following(work, forward):
+                train_on_cluster(project.settings, recipe, outputs, work)
+        elif workers:
+            log.info(f"  on Ray Train, with {team}")
             with local_cluster(), following(work, forward):
                 from paragen_core.training.ray_worker import run_on_workers
 
-                run_on_workers(job, workers, project.settings.threads)
+                run_on_workers(job, workers, project.settings.threads, lambda note: log.info(f"  {note}"))
         else:
             import torch
 

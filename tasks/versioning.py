@@ -9,11 +9,13 @@ from contextlib import suppress
 from pathlib import Path
 from typing import IO, Any
 
+from paragen.tasks.full_disk import naming_a_full_disk
 from paragen.tasks.programs import environment, output_of
 from paragen.tasks.project import Project
 from paragen.tasks.tether import tethered
 from paragen_core.errors import StageError, UserError
 from paragen_core.files import value_digest
+from paragen_core.outages import OutageError
 from paragen_core.stages.code import code_digest
 from paragen_core.stages.outputs import STAGES
 from paragen_core.training.status import Epoch
@@ -37,12 +39,13 @@ def write_code_digests(project: Project) -> None:
         (folder / stage).write_text(digest)
 
 
-def is_up_to_date(project: Project) -> bool:
+def stale_stages(project: Project) -> set[str]:
+    """The stages whose own inputs have changed. Those after them may have to run too."""
     folder = project.outputs["code"]
     noted = {stage: (folder / stage).read_text() for stage in STAGES if (folder / stage).exists()}
     if noted != code_digests(project):
-        return False
-    return set(json.loads(output_of(project.root, "dvc", "status", "--json"))) <= {"code"}
+        return set(STAGES)
+    return set(json.loads(output_of(project.root, "dvc", "status", "--json"))) - {"code"}
 
 
 def note_in_journal(**entry: object) -> None:
@@ -76,10 +79,13 @@ def run_stages(
                 watch(_read_journal(journal.name, "history", [])[-1])
                 with suppress(subprocess.TimeoutExpired):
                     process.wait(0.5)
+        if outage := _read_journal(journal.name, "outage", None)[-1]:
+            raise OutageError(outage)
         if mistake := _read_journal(journal.name, "mistake", None)[-1]:
             raise UserError(mistake)
         if process.returncode:
-            raise StageError(f"The pipeline stopped at the error {f'in {log.name}' if log else 'above'}.")
+            with naming_a_full_disk(project.root):
+                raise StageError(f"The pipeline stopped at the error {f'in {log.name}' if log else 'above'}.")
         ran = _read_journal(journal.name, "ran", None)
     return {stage: "ran" if stage in ran else "cached" for stage in STAGES}
 

@@ -50,15 +50,17 @@ def wait_for(condition, seconds=400):
 
 
 class UserProject:
-    def __init__(self, parent, backbone, *assignments, images=48, **variables):
-        self.root, self.table = parent / "my project", write_table(parent / "photos", images)
+    def __init__(self, parent, backbone, *assignments, images=48, data=None, **variables):
+        self.root, self.table = parent / "my project", data or write_table(parent / "photos", images)
         self.root.mkdir()
+        self.prefix, self.log = [], parent / "stderr.log"
         (self.root / "tasks.py").write_text("raise RuntimeError('the user has a module of this name')")
         foreign = (
             "PREFECT_",
             "MLFLOW_",
             "PARAGEN_",
             "RAY_",
+            "AWS_",
             "DVC_",
             "DO_NOT_TRACK",
             "HF_HUB_DISABLE_TELEMETRY",
@@ -76,7 +78,9 @@ class UserProject:
 
     def call(self, *command, status=0, **variables):
         env = self.env | variables
-        result = subprocess.run(command, cwd=self.root, env=env, capture_output=True, text=True, timeout=1500)
+        result = subprocess.run(
+            [*self.prefix, *command], cwd=self.root, env=env, capture_output=True, text=True, timeout=1500
+        )
         assert result.returncode == status, result.stderr[-4000:]
         assert "Traceback" not in result.stderr, result.stderr[-4000:]
         return result
@@ -91,12 +95,23 @@ class UserProject:
         return self.json("run", "--workers", str(workers), *settings(assignments))
 
     def start(self, *arguments):
-        quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
+        """Its standard error goes to `said`."""
         # A test run in the background ignores Ctrl-C, and its children would inherit that.
         heed = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)
-        return subprocess.Popen(
-            ["paragen", *arguments], cwd=self.root, env=self.env, preexec_fn=heed, **quiet
-        )
+        with self.log.open("w") as log:
+            streams = {"stdout": subprocess.DEVNULL, "stderr": log}
+            command = [*self.prefix, "paragen", *arguments]
+            return subprocess.Popen(command, cwd=self.root, env=self.env, preexec_fn=heed, **streams)
+
+    def said(self):
+        return self.log.read_text()
+
+    def wait_to_hear(self, process, words):
+        wait_for(lambda: process.poll() is not None or words in self.said(), seconds=900)
+        assert words in self.said(), self.said()[-4000:]
+
+    def weights(self):
+        return (self.root / "outputs/train/weights.safetensors").read_bytes()
 
     def read(self, name):
         return json.loads((self.root / name).read_text())

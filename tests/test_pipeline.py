@@ -1,5 +1,6 @@
 """One project, through real DVC, Prefect, Ray Train, MLflow and Java. The tests build on each other."""
 
+import copy
 import csv
 import json
 import re
@@ -143,8 +144,8 @@ def test_a_parameter_makes_its_own_stage_stale(project, assignment, stage):
 
 
 def test_changed_code_makes_the_stages_that_use_it_stale(project, tmp_path):
-    copy = shutil.copytree(Path(paragen_core.__file__).parent, tmp_path / "paragen_core")
-    with (copy / "generation/trigrams.py").open("a") as file:
+    changed = shutil.copytree(Path(paragen_core.__file__).parent, tmp_path / "paragen_core")
+    with (changed / "generation/trigrams.py").open("a") as file:
         file.write("CHANGED = True\n")
     assert stale(project, PYTHONPATH=str(tmp_path)) == {"train", "generate"}
     assert stale(project) == set()
@@ -173,6 +174,19 @@ def test_s_max_reruns_from_generate_and_a_restored_result_is_published_once(proj
     restored = project.run("generate.max_sentences=6")
     assert (ran(restored), restored["run_id"]) == ([], project.first["run_id"])
     assert {run.info.run_id for run in project.mlflow_runs()} == {short["run_id"], restored["run_id"]}
+
+
+def test_a_fresh_clone_of_the_promoted_model_has_nothing_to_rerun_after_dvc_pull(project, tmp_path):
+    tag = project.mlflow.get_model_version_by_alias("my-project", "champion").tags["git_ref"]
+    project.dvc("remote", "add", "--local", "-d", "store", tmp_path / "store")
+    project.dvc("push")
+    project.call("git", "clone", "-q", "--branch", tag, ".", tmp_path / "clone")
+    clone = copy.copy(project)
+    clone.root = tmp_path / "clone"
+    clone.dvc("remote", "add", "--local", "-d", "store", tmp_path / "store")
+    clone.dvc("pull")
+    result = clone.json("run", PARAGEN_CACHE_DIR=str(tmp_path / "cache"))
+    assert (ran(result), result["metrics"]) == ([], project.first["metrics"])
 
 
 def test_a_text_and_the_vocabulary_rule_leave_the_features_alone(project):
@@ -215,9 +229,9 @@ def test_a_killed_run_resumes_into_its_mlflow_run_with_the_scores_of_an_undistur
     assert "resuming after epoch" in result.stderr
     assert [run.info.status for run in project.mlflow_runs()] == ["FINISHED"] * (known + 1)
     assert "RUNNING" not in {state for _, state, _ in project.flow_runs()}
-    weights = (project.root / "outputs/train/weights.safetensors").read_bytes()
+    weights = project.weights()
     project.dvc("repro", "--force", "--single-item", "train", PARAGEN_WORKERS="0")
-    assert (project.root / "outputs/train/weights.safetensors").read_bytes() == weights
+    assert project.weights() == weights
 
 
 def test_a_moved_project_keeps_its_models(project):

@@ -67,6 +67,8 @@ def test_a_killed_sweep_resumes_and_its_winner_comes_into_the_workspace(tmp_path
     assert experiment in project.dvc("exp", "list", "origin")
 
     project.call("paragen", "promote", best["runs"][0]["run_id"])
+    tag = project.mlflow.get_model_version_by_alias("my-project", "champion").tags["git_ref"]
+    assert project.call("git", "rev-parse", tag).stdout.strip() == best["runs"][0]["commit"]
     assert "Removed 6 trials" in project.call("paragen", "clean", "--older-than", "0").stdout
     project.dvc("exp", "apply", experiment)
     applied = project.run()

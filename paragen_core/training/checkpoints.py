@@ -13,9 +13,9 @@ from safetensors import SafetensorError, safe_open
 from safetensors.torch import load_file, save_file
 from torch import Tensor, nn
 
-from paragen_core.errors import UserError
 from paragen_core.files import replacing
 from paragen_core.models.storage import weights_of
+from paragen_core.outages import OutageError
 from paragen_core.training.status import Epoch
 
 _KEPT = 2
@@ -43,7 +43,7 @@ def save_checkpoint(folder: Path, state: TrainState) -> None:
             with draft.open("rb") as file:
                 os.fsync(file.fileno())
     except (OSError, SafetensorError) as error:
-        raise UserError(
+        raise OutageError(
             f"Cannot write a checkpoint in {folder} ({error}). Make room, and run again to resume."
         ) from error
     for old in _checkpoints(folder)[_KEPT:]:

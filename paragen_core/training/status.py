@@ -9,6 +9,7 @@ from paragen_core.files import read_json, write_json
 Epoch = dict[str, float]
 """What was measured in an epoch, by name."""
 SELECTION = "val_selection"
+STATUS_FILE = "status.json"
 
 
 @dataclass
@@ -20,8 +21,8 @@ class Status:
 
     @classmethod
     def load(cls, folder: Path) -> Self:
-        path = folder / "status.json"
+        path = folder / STATUS_FILE
         return cls(**read_json(path)) if path.exists() else cls()
 
     def save(self, folder: Path) -> None:
-        write_json(folder / "status.json", asdict(self))
+        write_json(folder / STATUS_FILE, asdict(self))

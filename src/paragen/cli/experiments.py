@@ -6,27 +6,29 @@ from typing import Annotated
 
 import typer
 
-from paragen.cli.options import Json, Workers, use_workers
+from paragen.cli.options import Cluster, Json, Workers, use_workers
 from paragen_core.errors import StageError, UserError
 
 app = typer.Typer()
 
 
 @app.command()
-def sweep(file: Path, workers: Workers = None, as_json: Json = False) -> None:
+def sweep(file: Path, workers: Workers = None, cluster: Cluster = None, as_json: Json = False) -> None:
     """Run a sweep, or go on with it."""
     from paragen.cli.display import show_sweep
     from paragen.tasks.checks import check_before_starting
     from paragen.tasks.project import Project
+    from paragen.tasks.remote.checking import check_cluster
     from paragen.tasks.servers import prefect_server
     from paragen_core.config.sweep import read_sweep
 
-    use_workers(workers)
+    use_workers(workers, cluster)
     project = Project.find()
     document, params = project.edited_params(None, [])
     plan = read_sweep(file, document)
     check_before_starting(project, params)
-    with project.exclusively("sweep"), prefect_server(project):
+    check_cluster(project.settings)
+    with project.minding_disks(), project.exclusively("sweep"), prefect_server(project):
         from paragen.flows.sweep import sweep_flow
         from paragen.tasks.flow_runs import run_tracked
 
@@ -44,19 +46,22 @@ def schedule(
     timezone: Annotated[str, typer.Option(help="The time zone of --cron, such as Europe/Paris.")] = "UTC",
     once: Annotated[bool, typer.Option("--once", help="Run one round now.")] = False,
     workers: Workers = None,
+    cluster: Cluster = None,
     as_json: Json = False,
 ) -> None:
     """Retrain on fresh data, and promote the result if it earns it."""
     from paragen.tasks.checks import check_before_starting
     from paragen.tasks.project import Project
+    from paragen.tasks.remote.checking import check_cluster
     from paragen.tasks.servers import prefect_server
 
     if once == (cron is not None):
         raise UserError("Give either --cron EXPR or --once.")
-    use_workers(workers)
+    use_workers(workers, cluster)
     project = Project.find()
     check_before_starting(project, project.params())
-    with prefect_server(project):
+    check_cluster(project.settings)
+    with project.minding_disks(), prefect_server(project):
         from prefect.exceptions import CancelledRun
 
         from paragen.flows.retrain import retrain_flow
@@ -80,10 +85,12 @@ def promote(
     rollback: Annotated[bool, typer.Option("--rollback", help="Go back to the champion before.")] = False,
 ) -> None:
     """Move the champion by hand."""
+    from paragen.tasks.git_refs import GIT_REF, tag_result
     from paragen.tasks.project import Project
     from paragen.tasks.registry import CHAMPION, Registry
     from paragen.tasks.run_records import finished_run
     from paragen.tasks.tracking import Tracker
+    from paragen_core.progress import log
 
     if rollback == (run is not None):
         raise UserError("Give either a RUN or --rollback.")
@@ -92,7 +99,13 @@ def promote(
     if run is None:
         version = registry.roll_back()
     else:
-        version = registry.register(finished_run(tracker, run))
+        result = finished_run(tracker, run)
+        reference, version = tag_result(tracker.project, result), registry.register(result)
+        if reference:
+            registry.tag(version, {GIT_REF: reference})
+            tracker.log(result.info.run_id, tags={GIT_REF: reference})
+        else:
+            log.info("No git tag can rebuild this model: the project has changed since it was trained.")
         registry.promote(version, "by hand")
     print(f"models:/{registry.name}@{CHAMPION} is now version {version.version}, from run {version.run_id}.")
 

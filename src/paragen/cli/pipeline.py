@@ -7,8 +7,9 @@ from typing import Annotated
 
 import typer
 
-from paragen.cli.options import Assignments, Json, Preset, Workers, use_workers
+from paragen.cli.options import Assignments, Cluster, Json, Preset, Workers, use_workers
 from paragen_core.errors import UserError
+from paragen_core.outages import OutageError
 
 app = typer.Typer()
 
@@ -33,6 +34,7 @@ def run(
     assignments: Assignments = None,
     test: Annotated[bool, typer.Option("--test", help="Add the test split to generate.splits.")] = False,
     workers: Workers = None,
+    cluster: Cluster = None,
     as_json: Json = False,
 ) -> None:
     """Run the stages that are stale, and show the scores."""
@@ -42,9 +44,9 @@ def run(
     from paragen.tasks.project import Project
     from paragen_core.evaluation.results import Results
 
-    use_workers(workers)
+    use_workers(workers, cluster)
     project = Project.find()
-    with project.exclusively():
+    with project.minding_disks(), project.exclusively():
         changes = [*(assignments or []), *(["generate.splits=[val, test]"] if test else [])]
         document, params = project.edited_params(preset, changes)
         check_before_starting(project, params)
@@ -78,20 +80,21 @@ def stage(name: str) -> None:
 
     project = Project.find()
     try:
-        if name == "code":
-            check_before_starting(project, project.params())
-            versioning.write_code_digests(project)
-            return
-        from paragen.tasks.servers import prefect_server
+        with project.minding_disks():
+            if name == "code":
+                check_before_starting(project, project.params())
+                versioning.write_code_digests(project)
+                return
+            from paragen.tasks.servers import prefect_server
 
-        log.info(name)
-        with prefect_server(project):
-            from paragen.flows.stages import run_stage
+            log.info(name)
+            with prefect_server(project):
+                from paragen.flows.stages import run_stage
 
-            run_stage(project, name)
+                run_stage(project, name)
     except UserError as error:
         if not versioning.has_journal():
             raise
-        versioning.note_in_journal(mistake=str(error))
+        versioning.note_in_journal(**{"outage" if isinstance(error, OutageError) else "mistake": str(error)})
         raise typer.Exit(2) from None
     versioning.note_in_journal(ran=name)

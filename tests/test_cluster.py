@@ -1,0 +1,117 @@
+"""A head, two nodes with disks of their own, an S3 server, and a laptop. The tests build on each other."""
+
+import re
+import signal
+
+import pytest
+from hosts import GCS, HEAD, JOBS, LAPTOP, Cluster, can_make_hosts
+from stack import QUICK, UserProject, ran, settings, wait_for
+
+pytestmark = [
+    pytest.mark.slow,
+    pytest.mark.skipif(not can_make_hosts(), reason="needs root, iproute2 and SeaweedFS's weed"),
+]
+ON_CLUSTER = "--cluster", JOBS, "--workers", "2"
+
+
+@pytest.fixture(scope="module")
+def cluster(tmp_path_factory):
+    with Cluster(tmp_path_factory.mktemp("cluster"), hidden=tmp_path_factory.getbasetemp()) as made:
+        made.start()
+        made.add_node()
+        made.add_node()
+        yield made
+
+
+def on_laptop(cluster, *arguments, **options):
+    storage = {"PARAGEN_STORAGE": "s3://bucket/team", "AWS_ENDPOINT_URL": f"http://{LAPTOP}:8333"}
+    made = UserProject(*arguments, **options, **cluster.env, **storage)
+    made.prefix = cluster.laptop
+    return made
+
+
+@pytest.fixture(scope="module")
+def project(cluster, tmp_path_factory, tiny_backbone):
+    small = "prepare.test_share=0", "train.selection.every=99"
+    return on_laptop(cluster, tmp_path_factory.mktemp("laptop"), tiny_backbone, *QUICK, *small, images=96)
+
+
+@pytest.mark.parametrize(
+    ("options", "variables", "message"),
+    [
+        (["--workers", "3"], {}, "3 workers need a CPU each, and there are 2"),
+        (["--cluster", f"http://{HEAD}:8264"], {}, f"cluster at http://{HEAD}:8264 cannot be used"),
+        (["--cluster", GCS], {}, "From a machine that is no node, use"),
+        ([], {"RAY_AUTH_TOKEN": "another"}, "needs its token"),
+        ([], {"AWS_SECRET_ACCESS_KEY": "another"}, "The storage cannot be used at s3://bucket/team"),
+    ],
+    ids=["workers", "port", "no-node", "token", "s3-key"],
+)
+def test_a_cluster_that_cannot_be_used_is_refused_before_any_work(project, options, variables, message):
+    assert message in project.call("paragen", "run", *ON_CLUSTER, *options, status=2, **variables).stderr
+    assert not (project.root / "outputs").exists()
+
+
+def test_a_folder_that_the_nodes_do_not_share_is_refused(project, tmp_path):
+    said = project.call("paragen", "run", *ON_CLUSTER, status=2, PARAGEN_STORAGE=str(tmp_path)).stderr
+    assert f"does not see what this machine wrote to {tmp_path}" in said
+    assert not (project.root / "outputs").exists()
+
+
+def test_another_version_is_named(project, tmp_path):
+    (record := tmp_path / "torch-1.13.0.dist-info").mkdir()
+    (record / "METADATA").write_text("Name: torch\nVersion: 1.13.0\n")
+    path = f"{tmp_path}:{project.env.get('PYTHONPATH', '')}".rstrip(":")
+    said = project.call("paragen", "schedule", "--once", *ON_CLUSTER, status=2, PYTHONPATH=path).stderr
+    assert re.search(r"The node \S+ cannot be used: it has torch 2\S+ where this machine has 1.13.0", said)
+
+
+def test_a_sweep_runs_from_a_host_that_is_no_node(cluster, project):
+    (project.root / "s.yaml").write_text("method: grid\nparameters:\n  train.model.coupling.alpha: [1, 2]\n")
+    result = project.call("paragen", "sweep", "s.yaml", *ON_CLUSTER, PARAGEN_PARALLEL_TRIALS="2")
+    assert "96 images extracted on the cluster" in result.stderr
+    trials = [run for run in project.mlflow_runs() if "mlflow.parentRunId" in run.data.tags]
+    assert [(run.info.status, run.data.tags["workers"]) for run in trials] == [("FINISHED", "2")] * 2
+    assert all(list(cluster.disk(node).glob("node/files/*")) for node in cluster.nodes)
+    assert {path.split("/")[2] for path in cluster.stored()} == {"files"}
+
+
+def lose_the_leader(cluster, project, process):
+    (leader,) = [
+        n for n in cluster.nodes if list(cluster.disk(n).glob("node/scratch/*/checkpoints/status.json"))
+    ]
+    cluster.lose(leader)
+    project.wait_to_hear(process, "for a node to replace the lost one")
+    cluster.add_node()
+    assert process.wait(1500) == 0, project.said()
+    assert "resuming after epoch" in project.said().partition("a worker was lost")[2]
+
+
+def test_a_training_survives_ctrl_c_and_the_loss_of_a_node(cluster, project):
+    known = len(project.mlflow_runs())
+    command = "run", *ON_CLUSTER, *settings(["train.epochs=60", "train.model.dropout=0.2"])
+    process = project.start(*command)
+    project.wait_to_hear(process, "epoch  1:")
+    process.send_signal(signal.SIGINT)
+    assert process.wait() == 130
+    wait_for(lambda: not cluster.running_jobs())
+    assert not any("/result/" in path for path in cluster.stored())
+
+    process = project.start(*command)
+    project.wait_to_hear(process, "resuming after epoch")
+    assert " 0 files sent" in project.said()
+    lose_the_leader(cluster, project, process)
+    runs = project.mlflow_runs()
+    assert [run.info.status for run in runs] == ["FINISHED"] * (known + 1)
+    epochs = project.mlflow.get_metric_history(runs[0].info.run_id, "epoch/train_loss")
+    assert [point.step for point in epochs] == list(range(1, 61))
+
+
+def test_plain_dvc_on_a_node_with_a_shared_folder_gives_the_same_weights_undisturbed(cluster, project):
+    disturbed = project.weights()
+    (project.root / ".paragen/settings.toml").write_text(f'cluster = "{GCS}"\nworkers = 2\n')
+    with cluster.join_laptop():
+        project.dvc("repro", "--force", "--single-item", "train", PARAGEN_STORAGE=str(cluster.shared))
+    assert list(cluster.shared.glob("files/*"))
+    assert project.weights() == disturbed
+    assert ran(project.json("run")) == []
