@@ -48,7 +48,8 @@ class Settings(BaseSettings):
     def _known_address(cls, address: str | None) -> str | None:
         if not address or address == "local":
             return None
-        if not re.fullmatch(r"https?://[^/\s]+(/\S*)?|([\w.-]+|\[[\da-f:]+\]):\d{1,5}", address):
+        found = re.fullmatch(r"https?://[^/\s]+(?:/\S*)?|(?:[\w.-]+|\[[\da-f:]+\]):(\d+)", address)
+        if not found or int(found[1] or 0) > 65535:
             raise ValueError("write http://HEAD:8265, or HEAD:6379 on one of the cluster's nodes, or local")
         return address
 

@@ -36,7 +36,7 @@ def ip(*arguments):
 
 
 class Cluster(ExitStack):
-    """Nodes see neither `hidden`, where the tests' projects are, nor paragen's source, nor each other's disks."""
+    """Nodes see neither `hidden`, which holds the projects and every disk, nor paragen's source."""
 
     def __init__(self, folder, hidden):
         super().__init__()
@@ -78,12 +78,14 @@ class Cluster(ExitStack):
     def running_jobs(self):
         script = (
             "import json; from ray.job_submission import JobSubmissionClient as Client; "
-            f"print(json.dumps([j.submission_id for j in Client('{JOBS}').list_jobs() if j.status == 'RUNNING']))"
+            f"jobs = Client('{JOBS}').list_jobs(); "
+            "print(json.dumps([job.submission_id for job in jobs if not job.status.is_terminal()]))"
         )
         return json.loads(self._python(script).splitlines()[-1])
 
     def stored(self):
-        script = "print(*(f.path for f in s3.get_file_info(fs.FileSelector('bucket', recursive=True)) if f.is_file))"
+        found = "s3.get_file_info(fs.FileSelector('bucket', recursive=True))"
+        script = f"print(*(file.path for file in {found} if file.is_file))"
         return self._python(self._with_s3(script)).split()
 
     def _with_s3(self, script):

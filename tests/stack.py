@@ -49,6 +49,20 @@ def wait_for(condition, seconds=400):
     return result
 
 
+def descendants(process, words):
+    found = []
+    for child in psutil.Process(process.pid).children(recursive=True):
+        with suppress(psutil.NoSuchProcess):
+            if words in " ".join(child.cmdline()):
+                found.append(child)
+    return found
+
+
+def stage_process(process, stage):
+    """The last of them: a shell may stand between it and DVC."""
+    return descendants(process, f"paragen stage {stage}")[-1]
+
+
 class UserProject:
     def __init__(self, parent, backbone, *assignments, images=48, data=None, **variables):
         self.root, self.table = parent / "my project", data or write_table(parent / "photos", images)

@@ -5,7 +5,7 @@ import signal
 
 import pytest
 from hosts import GCS, HEAD, JOBS, LAPTOP, Cluster, can_make_hosts
-from stack import QUICK, UserProject, ran, settings, wait_for
+from stack import QUICK, UserProject, ran, settings, stage_process, wait_for
 
 pytestmark = [
     pytest.mark.slow,
@@ -77,9 +77,11 @@ def test_a_sweep_runs_from_a_host_that_is_no_node(cluster, project):
 
 
 def lose_the_leader(cluster, project, process):
-    (leader,) = [
-        n for n in cluster.nodes if list(cluster.disk(n).glob("node/scratch/*/checkpoints/status.json"))
-    ]
+    newest = max(
+        project.root.glob(".paragen/checkpoints/*/order.json"), key=lambda path: path.stat().st_mtime
+    )
+    order = project.read(newest)
+    (leader,) = [n for n in cluster.nodes if list(cluster.disk(n).glob(f"node/scratch/{order}-0"))]
     cluster.lose(leader)
     project.wait_to_hear(process, "for a node to replace the lost one")
     cluster.add_node()
@@ -87,24 +89,32 @@ def lose_the_leader(cluster, project, process):
     assert "resuming after epoch" in project.said().partition("a worker was lost")[2]
 
 
-def test_a_training_survives_ctrl_c_and_the_loss_of_a_node(cluster, project):
-    known = len(project.mlflow_runs())
-    command = "run", *ON_CLUSTER, *settings(["train.epochs=60", "train.model.dropout=0.2"])
+def test_the_next_run_takes_over_from_a_killed_ones_job_and_ctrl_c_stops_it(cluster, project):
+    command = "run", *ON_CLUSTER, "-S", "train.epochs=9999"
     process = project.start(*command)
     project.wait_to_hear(process, "epoch  1:")
-    process.send_signal(signal.SIGINT)
-    assert process.wait() == 130
-    wait_for(lambda: not cluster.running_jobs())
-    assert not any("/result/" in path for path in cluster.stored())
+    stage_process(process, "train").kill()
+    assert process.wait() == 1
+    (orphan,) = cluster.running_jobs()
 
     process = project.start(*command)
     project.wait_to_hear(process, "resuming after epoch")
     assert " 0 files sent" in project.said()
+    assert [job == orphan for job in cluster.running_jobs()] == [False]
+    process.send_signal(signal.SIGINT)
+    assert process.wait() == 130
+    wait_for(lambda: not cluster.running_jobs())
+
+
+def test_a_training_survives_the_loss_of_its_leading_node(cluster, project):
+    known = len(project.mlflow_runs())
+    process = project.start("run", *ON_CLUSTER, *settings(["train.epochs=40", "train.model.dropout=0.2"]))
+    project.wait_to_hear(process, "epoch  2:")
     lose_the_leader(cluster, project, process)
     runs = project.mlflow_runs()
-    assert [run.info.status for run in runs] == ["FINISHED"] * (known + 1)
+    assert (len(runs), {run.info.status for run in runs}) == (known + 1, {"FINISHED", "KILLED"})
     epochs = project.mlflow.get_metric_history(runs[0].info.run_id, "epoch/train_loss")
-    assert [point.step for point in epochs] == list(range(1, 61))
+    assert [point.step for point in epochs] == list(range(1, 41))
 
 
 def test_plain_dvc_on_a_node_with_a_shared_folder_gives_the_same_weights_undisturbed(cluster, project):

@@ -11,7 +11,7 @@ from ray.exceptions import RayError, RayTaskError
 from ray.util.scheduling_strategies import NodeAffinitySchedulingStrategy
 
 from paragen.tasks.remote.node_checks import problem_of_this_node
-from paragen.tasks.remote.order import ORDER_VARIABLE, Order, answer
+from paragen.tasks.remote.order import JOINED, ORDER_VARIABLE, Order, answer
 from paragen_core.errors import UserError
 from paragen_core.outages import OutageError
 
@@ -75,14 +75,13 @@ def _carry_out(order: Order) -> None:
 def main(code_folders: list[str]) -> int:
     """Ray Jobs has shipped the code already. A driver that paragen starts itself is told where it lies."""
     try:
-        try:
-            code = {"py_modules": code_folders} if code_folders else None
-            ray.init("auto", runtime_env=code, log_to_driver=False, logging_level=logging.ERROR)
-        except (OSError, RuntimeError, ValueError, RayError) as error:
-            raise OutageError(
-                f"This machine cannot join the cluster: {' '.join(str(error).split())} "
-                "From a machine that is no node, use the dashboard's address: http://HEAD:8265"
-            ) from None
+        code = {"py_modules": code_folders} if code_folders else None
+        ray.init("auto", runtime_env=code, log_to_driver=False, logging_level=logging.ERROR)
+    except (OSError, RuntimeError, ValueError, RayError) as error:
+        print(error)
+        return 1
+    print(JOINED, flush=True)
+    try:
         _carry_out(Order(**json.loads(os.environ[ORDER_VARIABLE])))
     except UserError as error:
         answer("outage" if isinstance(error, OutageError) else "mistake", str(error))

@@ -51,7 +51,7 @@ def temporary(order: Order) -> Iterator[Order]:
 def carry_out(address: str, order: Order, meanwhile: Callable[[], None] = lambda: None) -> None:
     """Calls `meanwhile` every second. The job is stopped if this is interrupted."""
     (Storage.of_job(order) / PROBE).write(b"written by the machine that gives the order")
-    submit = through_ray_jobs if address.startswith("http") else as_node
+    submit = through_ray_jobs if "://" in address else as_node
     variables = {ORDER_VARIABLE: json.dumps(asdict(order))}
     with _copy_of_code() as code, submit(address, order.id, code, variables) as look:
         succeeded, told = None, 0

@@ -10,6 +10,7 @@ from typing import Any, Literal
 
 ORDER_VARIABLE = "PARAGEN_ORDER"
 Answer = Literal["note", "mistake", "outage"]
+JOINED = "paragen has joined the cluster"
 _ANSWER_PREFIX = "paragen says "
 
 

@@ -16,6 +16,7 @@ from urllib.parse import urlsplit
 from tenacity import Retrying, retry_if_exception_type, stop_after_delay, wait_fixed
 
 from paragen.tasks.programs import variables
+from paragen.tasks.remote.order import JOINED
 from paragen.tasks.servers import without_credentials
 from paragen.tasks.tether import tethered
 from paragen_core.outages import OutageError
@@ -51,7 +52,14 @@ def as_node(address: str, order_id: str, code: list[str], order: dict[str, str])
 
         def look() -> tuple[bool | None, str]:
             succeeded = None if driver.poll() is None else driver.returncode == 0
-            return succeeded, Path(output.name).read_text(encoding="utf-8", errors="replace")
+            text = Path(output.name).read_text(encoding="utf-8", errors="replace")
+            # Not left to the driver, since Ray may abort a process that has no node on its machine.
+            if succeeded is False and JOINED not in text:
+                raise OutageError(
+                    f"This machine cannot join the cluster at {address} ({' '.join(text.split())[:400]}). "
+                    f"From a machine that is no node, use http://{head.hostname}:8265"
+                )
+            return succeeded, text
 
         yield look
 

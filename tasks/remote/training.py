@@ -1,6 +1,7 @@
 """Training on the cluster, from this machine's side."""
 
 import json
+from contextlib import suppress
 from dataclasses import asdict, replace
 from pathlib import Path
 
@@ -28,8 +29,9 @@ def train_on_cluster(settings: Settings, recipe: Recipe, outputs: Outputs, work:
     (job / INPUTS).write(json.dumps(index).encode())
 
     def copy_status() -> None:
-        if status := (job / STATUS_FILE).read():
-            write_json(work / STATUS_FILE, json.loads(status))
+        # There is none at first, and one that is replaced while S3 serves it comes cut short.
+        with suppress(json.JSONDecodeError):
+            write_json(work / STATUS_FILE, json.loads((job / STATUS_FILE).read() or b""))
 
     carry_out(settings.cluster, order, copy_status)
     (job / RESULT).download_folder(outputs[recipe.stage])
