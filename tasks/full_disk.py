@@ -23,8 +23,9 @@ def naming_a_full_disk(*folders: Path) -> Iterator[None]:
     except Exception as error:
         free = {folder: shutil.disk_usage(folder).free for folder in folders if folder.exists()}
         fullest = min(free, key=free.__getitem__, default=None)
-        unexplained = not isinstance(error, UserError)
-        if fullest and (_has_symptom(error) or (unexplained and free[fullest] < _FULL_BELOW_BYTES)):
+        signs = _has_symptom(error), bool(fullest and free[fullest] < _FULL_BELOW_BYTES)
+        # An error that names its cause already may be about another disk, or about no disk.
+        if fullest and (all(signs) if isinstance(error, UserError) else any(signs)):
             raise OutageError(
                 f"The disk is full: {fullest} has {free[fullest] / 1e6:,.1f} MB free. "
                 "Make room, and run again to resume."

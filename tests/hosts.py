@@ -19,6 +19,8 @@ from paragen.tasks.tether import tethered
 
 LAPTOP, HEAD = "10.77.0.1", "10.77.0.2"
 JOBS, GCS = f"http://{HEAD}:8265", f"{HEAD}:6379"
+# Ray takes any node whose processes it can see for this machine's.
+OWN_PROCESSES = ["unshare", "--pid", "--fork", "--kill-child", "--mount-proc"]
 # Binds the first folder to the second, covers those up to `--`, and runs the rest.
 OWN_DISK = """
 mount --bind "$1" "$2" && cd "$2" && shift 2 || exit
@@ -33,6 +35,10 @@ def can_make_hosts():
 
 def ip(*arguments):
     subprocess.run(["ip", *arguments], check=True)
+
+
+def _ray_start(address):
+    return ["ray", "start", f"--node-ip-address={address}", "--object-store-memory=100000000"]
 
 
 class Cluster(ExitStack):
@@ -64,8 +70,12 @@ class Cluster(ExitStack):
         address = f"10.77.0.{10 + len(list(self.folder.glob('disk-*')))}"
         self.nodes[address] = self._start_ray(address, "--num-cpus=1", f"--address={GCS}")
 
-    def join_laptop(self):
-        return self._start_ray(LAPTOP, "--num-cpus=0", f"--address={GCS}")
+    def laptop_as_node(self):
+        """A prefix for a command, for whose length the laptop is a node."""
+        (self._home / "ray_bootstrap_config.yaml").write_text("{}")
+        start = [*_ray_start(LAPTOP), "--num-cpus=0", f"--address={GCS}"]
+        script = f'HOME={self._home} RAY_AUTH_MODE=token {" ".join(start)} && "$@"; exit $?'
+        return [*self.laptop, *OWN_PROCESSES, "sh", "-c", script, "-"]
 
     def disk(self, address):
         return self.folder / f"disk-{address}"
@@ -133,13 +143,10 @@ class Cluster(ExitStack):
         self._python(self._with_s3("s3.create_dir('bucket')"))
 
     def _start_ray(self, address, *options):
-        command = ["ray", "start", "--block", f"--node-ip-address={address}", *options]
-        command += ["--object-store-memory=100000000"]
-        disk = self._home
-        if address != LAPTOP:
-            self._add_namespace(address)
-            (disk := self.disk(address)).mkdir()
-            command = ["sh", "-c", OWN_DISK, "-", disk, self._home, *self._hidden, "--", *command]
+        self._add_namespace(address)
+        (disk := self.disk(address)).mkdir()
+        command = ["sh", "-c", OWN_DISK, "-", disk, self._home, *self._hidden, "--"]
+        command += [*_ray_start(address), "--block", *options]
         # Unless this file is in its home folder, Ray probes the cloud providers' metadata addresses.
         (disk / "ray_bootstrap_config.yaml").write_text("{}")
         own = {name: str(self._home) for name in ("HOME", "TMPDIR", "PARAGEN_CACHE_DIR")}

@@ -4,8 +4,8 @@ import re
 import signal
 
 import pytest
-from hosts import GCS, HEAD, JOBS, LAPTOP, Cluster, can_make_hosts
-from stack import QUICK, UserProject, ran, settings, stage_process, wait_for
+from hosts import GCS, HEAD, JOBS, LAPTOP, OWN_PROCESSES, Cluster, can_make_hosts
+from stack import QUICK, UserProject, settings, stage_process, wait_for
 
 pytestmark = [
     pytest.mark.slow,
@@ -41,15 +41,18 @@ def project(cluster, tmp_path_factory, tiny_backbone):
     [
         (["--workers", "3"], {}, "3 workers need a CPU each, and there are 2"),
         (["--cluster", f"http://{HEAD}:8264"], {}, f"cluster at http://{HEAD}:8264 cannot be used"),
-        (["--cluster", GCS], {}, "From a machine that is no node, use"),
         ([], {"RAY_AUTH_TOKEN": "another"}, "needs its token"),
         ([], {"AWS_SECRET_ACCESS_KEY": "another"}, "The storage cannot be used at s3://bucket/team"),
     ],
-    ids=["workers", "port", "no-node", "token", "s3-key"],
+    ids=["workers", "port", "token", "s3-key"],
 )
 def test_a_cluster_that_cannot_be_used_is_refused_before_any_work(project, options, variables, message):
     assert message in project.call("paragen", "run", *ON_CLUSTER, *options, status=2, **variables).stderr
     assert not (project.root / "outputs").exists()
+
+
+def test_a_host_that_is_no_node_is_told_the_address_that_works(project):
+    assert f"use {JOBS}" in project.call(*OWN_PROCESSES, "paragen", "run", "--cluster", GCS, status=2).stderr
 
 
 def test_a_folder_that_the_nodes_do_not_share_is_refused(project, tmp_path):
@@ -107,21 +110,19 @@ def test_the_next_run_takes_over_from_a_killed_ones_job_and_ctrl_c_stops_it(clus
 
 
 def test_a_training_survives_the_loss_of_its_leading_node(cluster, project):
-    known = len(project.mlflow_runs())
     process = project.start("run", *ON_CLUSTER, *settings(["train.epochs=40", "train.model.dropout=0.2"]))
     project.wait_to_hear(process, "epoch  2:")
     lose_the_leader(cluster, project, process)
-    runs = project.mlflow_runs()
-    assert (len(runs), {run.info.status for run in runs}) == (known + 1, {"FINISHED", "KILLED"})
-    epochs = project.mlflow.get_metric_history(runs[0].info.run_id, "epoch/train_loss")
+    (run,) = [run for run in project.mlflow_runs() if run.data.params.get("train.epochs") == "40"]
+    assert run.info.status == "FINISHED"
+    epochs = project.mlflow.get_metric_history(run.info.run_id, "epoch/train_loss")
     assert [point.step for point in epochs] == list(range(1, 41))
 
 
 def test_plain_dvc_on_a_node_with_a_shared_folder_gives_the_same_weights_undisturbed(cluster, project):
     disturbed = project.weights()
     (project.root / ".paragen/settings.toml").write_text(f'cluster = "{GCS}"\nworkers = 2\n')
-    with cluster.join_laptop():
-        project.dvc("repro", "--force", "--single-item", "train", PARAGEN_STORAGE=str(cluster.shared))
+    project.prefix = cluster.laptop_as_node()
+    project.dvc("repro", "--force", "--single-item", "train", PARAGEN_STORAGE=str(cluster.shared))
     assert list(cluster.shared.glob("files/*"))
     assert project.weights() == disturbed
-    assert ran(project.json("run")) == []

@@ -7,7 +7,7 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
 from functools import cache
 from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO
 
 from pyarrow import fs
 
@@ -69,7 +69,11 @@ class Storage:
             file.write(content)
 
     def upload(self, source: Path) -> None:
-        with source.open("rb") as original, self._writing() as file:
+        with source.open("rb") as original:
+            self.upload_open(original)
+
+    def upload_open(self, original: BinaryIO) -> None:
+        with self._writing() as file:
             shutil.copyfileobj(original, file, _CHUNK_BYTES)
 
     def download(self, target: Path) -> None:

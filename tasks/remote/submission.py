@@ -13,6 +13,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 from urllib.parse import urlsplit
 
+import psutil
 from tenacity import Retrying, retry_if_exception_type, stop_after_delay, wait_fixed
 
 from paragen.tasks.programs import variables
@@ -40,9 +41,12 @@ _OUTAGE_SECONDS = 600
 @contextmanager
 def as_node(address: str, order_id: str, code: list[str], order: dict[str, str]) -> Iterator[Look]:
     head = urlsplit(f"//{address}")
+    remedy = f"From a machine that is no node, use http://{head.hostname}:8265"
     # Ray itself would go on trying for minutes.
     with _reaching(address):
         socket.create_connection((head.hostname, head.port or 0), timeout=10).close()
+    if not any(process.info["name"] == "raylet" for process in psutil.process_iter(["name"])):
+        raise OutageError(f"This machine is no node of a Ray cluster. {remedy}")
     env = os.environ | _DRIVER_VARIABLES | order | {"RAY_ADDRESS": address}
     command = [sys.executable, "-m", _DRIVER, *code]
     with (
@@ -53,11 +57,11 @@ def as_node(address: str, order_id: str, code: list[str], order: dict[str, str])
         def look() -> tuple[bool | None, str]:
             succeeded = None if driver.poll() is None else driver.returncode == 0
             text = Path(output.name).read_text(encoding="utf-8", errors="replace")
-            # Not left to the driver, since Ray may abort a process that has no node on its machine.
+            # Not left to the driver, since Ray may abort a process that cannot reach its node.
             if succeeded is False and JOINED not in text:
                 raise OutageError(
                     f"This machine cannot join the cluster at {address} ({' '.join(text.split())[:400]}). "
-                    f"From a machine that is no node, use http://{head.hostname}:8265"
+                    + remedy
                 )
             return succeeded, text
 

@@ -3,7 +3,7 @@
 import json
 import threading
 from collections.abc import Iterator
-from contextlib import contextmanager, nullcontext, suppress
+from contextlib import ExitStack, contextmanager, nullcontext, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -55,9 +55,13 @@ def mirroring(work: Path, job: Storage) -> Iterator[None]:
         # Read first and written last, so that no epoch is reported before its checkpoint is safe.
         status = (work / STATUS_FILE).read_bytes()
         present = _checkpoint_times(work)
-        for name, time in sorted(present.items() - stored.items(), reverse=True):
-            (job / CHECKPOINTS / name).upload(work / name)
-            stored[name] = time
+        with ExitStack() as held:
+            # All opened at once, because training may delete one while another is on its way.
+            changed = sorted(present.items() - stored.items(), reverse=True)
+            files = {name: held.enter_context((work / name).open("rb")) for name, _ in changed}
+            for name, file in files.items():
+                (job / CHECKPOINTS / name).upload_open(file)
+                stored[name] = present[name]
         for name in stored.keys() - present.keys():
             (job / CHECKPOINTS / name).delete()
             del stored[name]
