@@ -54,16 +54,17 @@ def sweep_flow(title: str, sweep: Sweep) -> dict[str, Any]:
         runner = _Runner(project, sweep, base, name, parent)
         runner.run_all(first)
         summary = summarise(parent, runner.search.trials(), validate(base).train.selection.scores)
-        has_test = first.outputs.manifest("prepare").summary["images"]["test"] > 1
-        if has_test and sweep.test == "all":
-            log.info("Scoring every trial on test")
-            for trial in filter(lambda trial: trial["runs"], summary["trials"]):
-                trial["test_runs"] = [outcome.run_id for outcome in runner.run_on_test(first, trial)]
-        if has_test and sweep.test != "none" and summary["best"]:
-            log.info("Scoring the winner on test")
-            summary["best"] = parent.with_test_scores(
-                summary["best"], runner.run_on_test(first, summary["best"])
-            )
+        best, has_test = summary["best"], first.outputs.manifest("prepare").summary["images"]["test"] > 1
+
+        def tested(trial: dict[str, Any]) -> dict[str, Any]:
+            log.info(f"Scoring trial {trial['number']} on test")
+            return parent.with_test_scores(trial, runner.run_on_test(first, trial))
+
+        if best and has_test and sweep.test == "all":
+            summary["trials"] = [tested(trial) if trial["runs"] else trial for trial in summary["trials"]]
+            summary["best"] = next(trial for trial in summary["trials"] if trial["number"] == best["number"])
+        elif best and has_test and sweep.test == "winner":
+            summary["best"] = tested(best)
         parent.attach(summary)
     close_workspace(first)
     return summary

@@ -16,7 +16,7 @@ import pytest
 import torch
 from safetensors.torch import load_file
 from samples import write_table
-from stack import QUICK, UserProject, free_port, ran, wait_for
+from stack import QUICK, UserProject, free_port, ran, settings, wait_for
 
 from paragen.tasks.programs import git_identity
 from paragen.tasks.tether import end_processes
@@ -85,6 +85,24 @@ def test_a_failed_trial_is_recorded_and_the_rest_go_on(tmp_path, tiny_backbone):
     failed, good = project.json("sweep", "s.yaml")["trials"]
     assert (failed["state"], "not finite at step" in failed["error"]) == ("failed", True)
     assert good["score"] == pytest.approx(sum(run["metrics"]["val"]["cider"] for run in good["runs"]) / 2)
+
+
+def test_the_papers_table_has_every_preset_that_the_data_allows(tmp_path, tiny_backbone):
+    project = UserProject(tmp_path, tiny_backbone, *QUICK, PARAGEN_WORKERS="0", PARAGEN_THREADS="1")
+    small = settings(["train.epochs=1", "train.model.hidden_size=16", *QUICK])
+    command = "paragen", "table", "template", "image-flat", "coherent-vae", "--test", *small
+    result = project.call(*command, "--json", status=1)
+    assert "asks for phrases of training images" in result.stderr
+    table = json.loads(result.stdout)
+    assert [(row["preset"], row["published"]["cider"]) for row in table["rows"]] == [
+        ("image-flat", 11.06),
+        ("coherent-vae", 20.93),
+    ]
+    for row in table["rows"]:
+        assert row["scores"]["meteor"] == pytest.approx(
+            project.mlflow.get_run(row["runs"][0]).data.metrics["test_meteor"]
+        )
+    assert "coherent-vae above image-flat" in project.call(*command, status=1).stdout
 
 
 def test_a_hopeless_training_is_stopped(tmp_path, tiny_backbone):

@@ -1,6 +1,6 @@
 """From pictures to region features."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import cached_property
 from typing import Any, Self
 
@@ -39,17 +39,25 @@ class ExtractorSpec(BaseModel, frozen=True):
             unnamed["precision"] = True
         return value_digest(self.model_dump(exclude={"config": unnamed}))[:24]
 
+    def renamed(self, rename: Callable[[str, str], str]) -> Self:
+        """`rename` gets each pretrained network's role, `backbone` or `detector`, and its name."""
+        config, regions = self.config, self.config.regions
+        if regions.kind == "detector":
+            regions = regions.model_copy(update={"model": rename("detector", regions.model)})
+        config = config.model_copy(
+            update={"backbone": rename("backbone", config.backbone), "regions": regions}
+        )
+        return self.model_copy(update={"config": config})
+
 
 class Extractor:
     def __init__(self, config: BackboneConfig) -> None:
-        self._folder, revision = model_files(config.backbone, config.revision, "extract.backbone")
-        regions, digest = config.regions, model_digest(self._folder)
+        folder, revision = model_files(config.backbone, config.revision, "extract.backbone")
+        self.folders, regions, digest = {"backbone": folder}, config.regions, model_digest(folder)
         if regions.kind == "detector":
-            self._detector_folder, pinned = model_files(
-                regions.model, regions.revision, "extract.regions.model"
-            )
-            regions = regions.model_copy(update={"revision": pinned})
-            digest = value_digest([digest, model_digest(self._detector_folder)])
+            folder, pinned = model_files(regions.model, regions.revision, "extract.regions.model")
+            self.folders["detector"], regions = folder, regions.model_copy(update={"revision": pinned})
+            digest = value_digest([digest, model_digest(folder)])
         self.config = config.model_copy(update={"revision": revision, "regions": regions})
         self.spec = ExtractorSpec(config=self.config, weights_digest=digest)
         self._device = best_device()
@@ -66,12 +74,12 @@ class Extractor:
 
     @cached_property
     def _backbone(self) -> Backbone:
-        return load_backbone(self._folder, self.config).to(self._device)
+        return load_backbone(self.folders["backbone"], self.config).to(self._device)
 
     @cached_property
     def _detector(self) -> Detector:
         assert self.config.regions.kind == "detector"
-        return Detector(self._detector_folder, self.config.regions).eval().to(self._device)
+        return Detector(self.folders["detector"], self.config.regions).eval().to(self._device)
 
     def resize(self, image: Image.Image) -> Tensor:
         """Bytes of shape [3, side, side]."""

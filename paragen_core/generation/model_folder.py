@@ -1,7 +1,6 @@
 """The model folder: everything that decides what is written about an image."""
 
 import shutil
-from collections.abc import Callable
 from pathlib import Path
 
 from pydantic import BaseModel
@@ -27,15 +26,6 @@ class _Settings(BaseModel):
     decoding: DecodingConfig
 
 
-def _with_names(extractor: ExtractorSpec, rename: Callable[[str, str], str]) -> ExtractorSpec:
-    """`rename` gets each pretrained network's role and its name."""
-    config, regions = extractor.config, extractor.config.regions
-    if regions.kind == "detector":
-        regions = regions.model_copy(update={"model": rename("detector", regions.model)})
-    config = config.model_copy(update={"backbone": rename("backbone", config.backbone), "regions": regions})
-    return extractor.model_copy(update={"config": config})
-
-
 def save_model_folder(folder: Path, writer: Writer, extractor: ExtractorSpec | None) -> None:
     def bring_along(role: str, name: str) -> str:
         """A hub model is pinned by its commit. A local one would not be found from another machine."""
@@ -49,7 +39,7 @@ def save_model_folder(folder: Path, writer: Writer, extractor: ExtractorSpec | N
     save_model(folder, writer.model, writer.vocabulary)
     if writer.memory:
         writer.memory.save(folder)
-    extractor = extractor and _with_names(extractor, bring_along)
+    extractor = extractor and extractor.renamed(bring_along)
     write_json(folder / SETTINGS_FILE, _Settings(extractor=extractor, decoding=writer.decoding).model_dump())
 
 
@@ -63,8 +53,8 @@ def load_model_folder(folder: Path) -> tuple[Writer, ExtractorSpec | None]:
     stored = read_json(path)
     check_format(path, stored.get("format"), FORMAT)
     settings = _Settings.model_validate(stored)
-    extractor = settings.extractor and _with_names(
-        settings.extractor, lambda role, name: str(folder / role) if name == role else name
+    extractor = settings.extractor and settings.extractor.renamed(
+        lambda role, name: str(folder / role) if name == role else name
     )
     memory = Memory.load(folder) if settings.decoding.uses_memory else None
     return Writer(*load_model(folder, best_device()), settings.decoding, memory), extractor

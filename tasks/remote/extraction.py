@@ -12,7 +12,7 @@ from paragen_core.config.extract import BackboneConfig
 from paragen_core.data.prepared import Prepared
 from paragen_core.features.caching import BATCH_SIZE
 from paragen_core.features.extractor import Extractor
-from paragen_core.features.hub import model_files, used_files
+from paragen_core.features.hub import used_files
 from paragen_core.features.store import FeatureStore
 from paragen_core.progress import log, progress_bar
 from paragen_core.stages.outputs import Outputs
@@ -22,7 +22,8 @@ _PART_SIZE = 4 * BATCH_SIZE
 
 def extract_on_cluster(settings: Settings, config: BackboneConfig, outputs: Outputs) -> None:
     assert settings.cluster
-    spec = Extractor(config).spec
+    extractor = Extractor(config)
+    spec = extractor.spec
     cache = FeatureStore(settings.feature_cache / spec.identity)
     pictures = Prepared(outputs["prepare"]).pictures.values()
     images = {p.digest: outputs.root / p.path for p in pictures if p.digest not in cache}
@@ -31,14 +32,16 @@ def extract_on_cluster(settings: Settings, config: BackboneConfig, outputs: Outp
         return
     with temporary(new_order(settings)) as order:
         storage, job = Storage.of(order), Storage.of_job(order)
-        backbone, _ = model_files(spec.config.backbone, spec.config.revision)
-        index = send(storage, images | {file.name: file for file in used_files(backbone)})
+        networks = {
+            f"{role}/{f.name}": f for role, folder in extractor.folders.items() for f in used_files(folder)
+        }
+        index = send(storage, images | networks)
         weights = {name: digest for name, digest in index.items() if name not in images}
         digests = [digest for digest in images if index[digest] == digest]
         parts = [digests[start : start + _PART_SIZE] for start in range(0, len(digests), _PART_SIZE)]
         for number, part in enumerate(parts):
             (job / part_file(number)).write(json.dumps(part).encode())
-        details = {"parts": len(parts), "spec": spec.model_dump(), "backbone": weights}
+        details = {"parts": len(parts), "spec": spec.model_dump(), "networks": weights}
         collected: set[str] = set()
 
         def move_to_cache(digest: str) -> str:

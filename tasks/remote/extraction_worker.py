@@ -26,7 +26,7 @@ def extract_part(order: Order, number: int) -> None:
 
     job = Storage.of_job(order)
     digests = json.loads((job / part_file(number)).read() or b"")
-    index = {digest: digest for digest in digests} | order.details["backbone"]
+    index = {digest: digest for digest in digests} | order.details["networks"]
     with received(Storage.of(order), index, f"{order.id}-{number}") as folder:
         features = FeatureStore(folder / FEATURES)
         fill_cache(features, _extractor(order, folder), {digest: folder / digest for digest in digests})
@@ -34,11 +34,10 @@ def extract_part(order: Order, number: int) -> None:
             (job / FEATURES / digest).upload(features.path(digest))
 
 
-def _extractor(order: Order, backbone: Path) -> "Extractor":
+def _extractor(order: Order, folder: Path) -> "Extractor":
     from paragen_core.features.extractor import Extractor, ExtractorSpec
 
     if order.id not in _EXTRACTORS:
-        spec = order.details["spec"]
-        here = {**spec, "config": {**spec["config"], "backbone": str(backbone)}}
-        _EXTRACTORS[order.id] = Extractor.from_spec(ExtractorSpec.model_validate(here))
+        spec = ExtractorSpec.model_validate(order.details["spec"])
+        _EXTRACTORS[order.id] = Extractor.from_spec(spec.renamed(lambda role, _: str(folder / role)))
     return _EXTRACTORS[order.id]

@@ -10,7 +10,7 @@ PROBE = "probe"
 # These decide the numbers, or how the job is run. Any release of the others will do.
 _MUST_MATCH = ("python", "ray", "torch", "torchvision", "timm", "transformers")
 _MUST_EXIST = "h5py huggingface-hub numpy pandas pillow platformdirs pyarrow pycocoevalcap pydantic rich"
-_MUST_EXIST += " ruamel.yaml safetensors"
+_MUST_EXIST += " ruamel.yaml safetensors textblob"
 
 
 def versions() -> dict[str, str | None]:

@@ -16,23 +16,13 @@ app = typer.Typer()
 def sweep(file: Path, workers: Workers = None, cluster: Cluster = None, as_json: Json = False) -> None:
     """Run a sweep, or go on with it."""
     from paragen.cli.display import show_sweep
-    from paragen.tasks.checks import check_before_starting
+    from paragen.cli.sweeping import run_sweep
     from paragen.tasks.project import Project
-    from paragen.tasks.remote.checking import check_cluster
-    from paragen.tasks.servers import prefect_server
     from paragen_core.config.sweep import read_sweep
 
     use_workers(workers, cluster)
     project = Project.find()
-    document, params = project.edited_params(None, [])
-    plan = read_sweep(file, document)
-    check_before_starting(project, params)
-    check_cluster(project.settings)
-    with project.minding_disks(), project.exclusively("sweep"), prefect_server(project):
-        from paragen.flows.sweep import sweep_flow
-        from paragen.tasks.flow_runs import run_tracked
-
-        summary = run_tracked(project, sweep_flow, file.stem, title=file.stem, sweep=plan)
+    summary = run_sweep(project, file.stem, read_sweep(file, project.edited_params(None, [])[0]))
     print(json.dumps(summary)) if as_json else show_sweep(summary)
     if not summary["best"]:
         raise StageError("No trial finished.")

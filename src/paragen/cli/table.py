@@ -6,7 +6,7 @@ from typing import Annotated, Any
 
 import typer
 
-from paragen.cli.options import Json, Workers, use_workers
+from paragen.cli.options import Cluster, Json, Workers, use_workers
 from paragen_core.errors import StageError, UserError
 
 app = typer.Typer()
@@ -23,40 +23,32 @@ def table(
     ] = None,
     test: Annotated[bool, typer.Option("--test", help="Score on test, as the papers do.")] = False,
     workers: Workers = None,
+    cluster: Cluster = None,
     as_json: Json = False,
 ) -> None:
     """Run presets, and print their scores beside the published ones."""
-    from paragen.tasks.checks import check_before_starting
+    from paragen.cli.sweeping import run_sweep
     from paragen.tasks.project import Project
-    from paragen.tasks.servers import prefect_server
     from paragen_core.config.sweep import preset_sweep
 
-    use_workers(workers)
+    use_workers(workers, cluster)
     project = Project.find()
-    document, params = project.edited_params(None, [])
-    plan = preset_sweep(presets, assignments or [], seeds, test, document)
-    check_before_starting(project, params)
-    with project.exclusively("sweep"), prefect_server(project):
-        from paragen.flows.sweep import sweep_flow
-        from paragen.tasks.flow_runs import run_tracked
-
-        trials = run_tracked(project, sweep_flow, "table", title="table", sweep=plan)["trials"]
+    plan = preset_sweep(presets, assignments or [], seeds, test, project.edited_params(None, [])[0])
+    trials = run_sweep(project, "table", plan)["trials"]
     from paragen.tasks.run_records import finished_run, load_record
     from paragen.tasks.tracking import Tracker
     from paragen_core.comparison.table import papers_table
 
     tracker, split = Tracker(project), "test" if test else "val"
-    ids = {
-        trial["params"]["preset"]: trial.get("test_runs") if test else [r["run_id"] for r in trial["runs"]]
-        for trial in trials
-        if trial["runs"]
-    }
-    if None in ids.values():
+    outcomes = {t["params"]["preset"]: t.get("test_runs" if test else "runs") for t in trials if t["runs"]}
+    if None in outcomes.values():
         raise UserError("The data has fewer than two test images. Leave out --test.")
     runs = {
-        p: [load_record(tracker, finished_run(tracker, i), split) for i in ids[p]]
-        for p in presets
-        if p in ids
+        preset: [
+            load_record(tracker, finished_run(tracker, run["run_id"]), split) for run in outcomes[preset]
+        ]
+        for preset in presets
+        if preset in outcomes
     }
     if runs:
         result = papers_table(runs, split)
