@@ -1,6 +1,7 @@
 """Prefect flow runs that span processes: DVC starts each stage in its own."""
 
 import copy
+import logging
 import os
 from collections.abc import Iterator
 from concurrent.futures import Future
@@ -111,6 +112,8 @@ def _parent_task(client: SyncPrefectClient, flow: Flow[..., Any]) -> UUID | None
 @contextmanager
 def _tracking(project: Project, run_id: str) -> Iterator[None]:
     """Shows paragen's log in Prefect, and lets a later command find the run if this process is killed."""
+    # Otherwise Prefect complains of each line that it cannot deliver during an outage.
+    logging.raiseExceptions = False
     log.addHandler(handler := APILogHandler())
     try:
         with alive(project, "prefect", run_id):

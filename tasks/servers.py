@@ -182,6 +182,7 @@ def prefect_server(project: Project) -> Iterator[None]:
     # paragen prints errors itself, without a traceback where they are the user's to mend.
     quiet = {
         "PREFECT_LOGGING_HANDLERS_CONSOLE_LEVEL": "CRITICAL",
+        "PREFECT_LOGGING_INTERNAL_LEVEL": "CRITICAL",
         "PREFECT_LOGGING_TO_API_WHEN_MISSING_FLOW": "ignore",
     }
     with variables(quiet):

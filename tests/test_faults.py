@@ -10,6 +10,8 @@ from stack import QUICK, UserProject, descendants, ran, settings, stage_process,
 
 pytestmark = pytest.mark.slow
 LONG = "train.epochs=40", "train.model.dropout=0.2", "train.selection.every=99"
+# Several threads crawl on a busy machine.
+IN_PROCESS = {"PARAGEN_WORKERS": "0", "PARAGEN_THREADS": "1"}
 
 
 def checkpoints(project):
@@ -30,7 +32,7 @@ def test_a_killed_worker_is_replaced_and_the_weights_are_those_of_an_undisturbed
 
 
 def test_training_goes_on_while_mlflow_and_prefect_are_down(tmp_path, tiny_backbone):
-    project = UserProject(tmp_path, tiny_backbone, *QUICK, *LONG, PARAGEN_WORKERS="0")
+    project = UserProject(tmp_path, tiny_backbone, *QUICK, *LONG, **IN_PROCESS)
     project.call("paragen", "up")
     try:
         project.env |= {
@@ -76,7 +78,7 @@ def small_disk(tmp_path):
 def test_a_full_disk_is_named_and_spares_the_checkpoints_and_the_champion(
     small_disk, tmp_path, tiny_backbone
 ):
-    project = UserProject(small_disk, tiny_backbone, *QUICK, PARAGEN_WORKERS="0")
+    project = UserProject(small_disk, tiny_backbone, *QUICK, **IN_PROCESS)
     project.log = tmp_path / "stderr.log"
     project.call("paragen", "promote", project.run()["run_id"])
     describe = "describe", project.table.parent / "pictures/0.png", "--model", "models:/my-project@champion"
