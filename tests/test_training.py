@@ -1,3 +1,4 @@
+import threading
 from itertools import pairwise
 
 import pytest
@@ -12,7 +13,7 @@ from paragen_core.generation.decoder import decode
 from paragen_core.models.building import build_model
 from paragen_core.models.initialisation import initialise
 from paragen_core.models.storage import weights_of
-from paragen_core.training.examples import Example, ParagraphExamples, token_counts
+from paragen_core.training.examples import Example, ParagraphExamples, prefetched, token_counts
 from paragen_core.training.latent_use import latent_use
 from paragen_core.training.loop import Trainer
 from paragen_core.training.objective import ParagraphObjective
@@ -128,10 +129,56 @@ def test_the_best_epoch_is_kept(tmp_path):
 
     def validate(epoch):
         seen[epoch] = weights_of(run.objective)
-        return {"val_selection": [1, 7, 7, 2][epoch - 1]}
+        return lambda: {"val_selection": [1, 7, 7, 2][epoch - 1]}
 
     run.fit(examples, validate)
     torch.testing.assert_close(weights_of(run.objective), seen[2], rtol=0, atol=0)
+
+
+def test_an_epoch_is_scored_while_the_next_trains_and_is_saved_as_it_was(tmp_path):
+    (run, examples), seen = training(tmp_path, 6, "train.epochs=2"), {}
+    second_epoch_is_over = threading.Event()
+
+    def validate(epoch):
+        seen[epoch] = weights_of(run.objective)
+        if epoch == 2:
+            second_epoch_is_over.set()
+        return lambda: {"overlapped": second_epoch_is_over.wait(60), "val_selection": -epoch}
+
+    assert [epoch["overlapped"] for epoch in run.fit(examples, validate)] == [True, True]
+    torch.testing.assert_close(weights_of(run.objective), seen[1], rtol=0, atol=0)
+    (tmp_path / "epoch-00002.safetensors").unlink()
+    first, seen = seen, {}
+    run, _ = training(tmp_path, 6, "train.epochs=2")
+    run.fit(examples, validate)
+    torch.testing.assert_close(seen, {2: first[2]}, rtol=0, atol=0)
+
+
+@pytest.mark.parametrize("failing", [1, 3])
+def test_a_failure_in_scoring_stops_training_and_saves_no_later_epoch(failing, tmp_path):
+    run, examples = training(tmp_path, 4, "train.epochs=3")
+    with pytest.raises(ZeroDivisionError):
+        run.fit(examples, lambda epoch: lambda: {"score": 1 / (epoch - failing)})
+    assert len(list(tmp_path.glob("epoch-*"))) == failing - 1
+
+
+def test_prefetching_keeps_the_order_and_passes_on_a_failure():
+    batches = prefetched((12 // n,) for n in (3, 2, 0))
+    assert [next(batches), next(batches)] == [(4,), (6,)]
+    with pytest.raises(ZeroDivisionError):
+        next(batches)
+    assert list(prefetched(iter([(1,), (2,)]))) == [(1,), (2,)]
+
+
+@pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a GPU")
+@pytest.mark.parametrize("precision", ["float32", "bfloat16"])
+def test_a_gpu_learns_as_the_cpu_does(precision, tmp_path):
+    losses = []
+    for device in ("cpu", "cuda"):
+        run, examples = training(tmp_path / device, 9, "train.epochs=3", team=Team(torch.device(device)))
+        run.objective.model.word_rnn.precision = getattr(torch, precision)
+        losses.append([epoch["train_loss"] for epoch in run.fit(examples)])
+    assert losses[1] == pytest.approx(losses[0], rel=0.05)
 
 
 @pytest.mark.parametrize("damaged", [False, True])
@@ -143,7 +190,7 @@ def test_an_interrupted_training_ends_exactly_like_an_undisturbed_one(damaged, t
     def interrupt(epoch):
         if epoch == 4:
             raise KeyboardInterrupt
-        return {}
+        return dict
 
     whole, examples = training(tmp_path / "whole", 10, *settings)
     expected = whole.fit(examples)

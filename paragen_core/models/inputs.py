@@ -52,9 +52,13 @@ class Images:
         boxes = pad_sequence([image.boxes for image in images], batch_first=True)
         counts = torch.tensor([len(image.boxes) for image in images])
         mask = torch.arange(features.shape[1]) < counts[:, None]
-        stars = torch.tensor([subject.stars or 0 for subject in subjects], device=device)
-        seeds = [subject.seed for subject in subjects]
-        return cls(features.to(device).float(), boxes.to(device), mask.to(device), stars, seeds)
+        stars = torch.tensor([subject.stars or 0 for subject in subjects])
+        # From pinned memory, a copy to the GPU does not make the host wait.
+        features, boxes, mask, stars = (
+            tensor.pin_memory().to(device, non_blocking=True) if device.type == "cuda" else tensor
+            for tensor in (features, boxes, mask, stars)
+        )
+        return cls(features.float(), boxes, mask, stars, [subject.seed for subject in subjects])
 
     def __len__(self) -> int:
         return len(self.mask)

@@ -18,13 +18,14 @@ from paragen_core.models.initialisation import initialise
 from paragen_core.models.storage import load_weights, save_model
 from paragen_core.models.transfer import transfer
 from paragen_core.stages.outputs import Outputs, Recipe
+from paragen_core.training.bookkeeping import Scoring, best_epoch
 from paragen_core.training.examples import ParagraphExamples, paired, token_counts
 from paragen_core.training.latent_use import latent_use
-from paragen_core.training.loop import Trainer, best_epoch
+from paragen_core.training.loop import Trainer
 from paragen_core.training.objective import ParagraphObjective
 from paragen_core.training.policy import build_policy
 from paragen_core.training.selection import validation_scoring
-from paragen_core.training.status import SELECTION, Epoch
+from paragen_core.training.status import SELECTION
 from paragen_core.training.team import Team
 
 _SAMPLE_IMAGES = 256
@@ -49,17 +50,22 @@ def train(config: TrainConfig, recipe: Recipe, outputs: Outputs, work: Path, tea
     captions = [vocabulary.encode(sentence) for text in extra for sentence in split_sentences(text.text)]
     policy = build_policy(examples, vocabulary, writer.decoding, captions)
     trainer = Trainer(ParagraphObjective(model, config, policy), config, team, work)
-    with validation_scoring(writer, prepared.items("val"), features, config.selection, team) as score:
+    with validation_scoring(writer, prepared.items("val"), features, config.selection, team) as write:
 
-        def validate(epoch: int) -> Epoch:
+        def validate(epoch: int) -> Scoring:
             figures = trainer.validation_losses(held_out) if held_out else {}
-            if config.is_candidate(epoch):
-                figures |= score()
-                if isinstance(model, HierarchicalModel) and config.model.latent:
-                    figures |= latent_use(model, held_out, team)
-            return figures
+            if not config.is_candidate(epoch):
+                return lambda: figures
+            scoring = write()
+            if isinstance(model, HierarchicalModel) and config.model.latent:
+                figures |= latent_use(model, held_out, team)
+            return lambda: figures | scoring()
 
-        history = trainer.fit(examples, validate) or [{"epoch": 0, "learning_rate": 0, **validate(0)}]
+        if config.last_epoch:
+            history = trainer.fit(examples, validate)
+        else:
+            trainer.objective.to(team.device).eval()
+            history = [{"epoch": 0, "learning_rate": 0, **validate(0)()}]
     if team.leads:
         save_model(outputs["train"], model, vocabulary)
         write_json(outputs["train"] / "history.json", history)

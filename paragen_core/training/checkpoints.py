@@ -18,6 +18,8 @@ from paragen_core.models.storage import weights_of
 from paragen_core.outages import OutageError
 from paragen_core.training.status import Epoch
 
+Snapshot = dict[str, dict[str, Tensor]]
+"""Tensors by group and name."""
 _KEPT = 2
 
 
@@ -28,18 +30,23 @@ class TrainState:
     history: list[Epoch] = field(default_factory=list)
     best_weights: dict[str, Tensor] = field(default_factory=dict)
 
+    def snapshot(self) -> Snapshot:
+        """A copy on the CPU, which later training leaves alone."""
+        return {"model": weights_of(self.model)} | {
+            f"optimizer.{index}": {name: slot.to("cpu", copy=True) for name, slot in slots.items()}
+            for index, slots in self.optimizer.state_dict()["state"].items()
+        }
+
 
 def _checkpoints(folder: Path) -> list[Path]:
     return sorted(folder.glob("epoch-*.safetensors"), reverse=True)
 
 
-def save_checkpoint(folder: Path, state: TrainState) -> None:
-    groups = {"model": weights_of(state.model), "best": state.best_weights}
-    groups |= {f"optimizer.{index}": slots for index, slots in state.optimizer.state_dict()["state"].items()}
-    tensors = {f"{group}/{name}": t.cpu() for group, members in groups.items() for name, t in members.items()}
+def save_checkpoint(folder: Path, groups: Snapshot, history: list[Epoch]) -> None:
+    tensors = {f"{group}/{name}": t for group, members in groups.items() for name, t in members.items()}
     try:
-        with replacing(folder / f"epoch-{len(state.history):05}.safetensors") as draft:
-            save_file(tensors, draft, {"history": json.dumps(state.history)})
+        with replacing(folder / f"epoch-{len(history):05}.safetensors") as draft:
+            save_file(tensors, draft, {"history": json.dumps(history)})
             with draft.open("rb") as file:
                 os.fsync(file.fileno())
     except (OSError, SafetensorError) as error:
@@ -59,7 +66,7 @@ def restore_checkpoint(folder: Path, state: TrainState) -> list[str]:
         except SafetensorError:
             notes.append(f"{path.name} is damaged, and is passed over")
             continue
-        groups: dict[str, dict[str, Tensor]] = {}
+        groups: Snapshot = {}
         for key, tensor in tensors.items():
             group, name = key.split("/")
             groups.setdefault(group, {})[name] = tensor.clone()

@@ -1,6 +1,7 @@
 """Training examples, batch by batch. Features stay on disk until a batch needs them."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import chain
@@ -17,17 +18,28 @@ from paragen_core.features.store import FeatureStore
 from paragen_core.models.inputs import Ids, Images, Paragraphs, Seed, Subject
 from paragen_core.training.borrowing import BorrowedImages
 
+Batch = tuple[object, ...]
+"""The arguments of an objective's `forward`."""
+
 
 def token_counts(sentences: Iterable[Sequence[int]], vocabulary_size: int) -> torch.Tensor:
     tokens = [token for sentence in sentences for token in (*sentence, END)]
     return torch.bincount(torch.tensor(tokens), minlength=vocabulary_size)
 
 
+def prefetched(batches: Iterator[Batch]) -> Iterator[Batch]:
+    """Makes the next batch while the present one is in use."""
+    with ThreadPoolExecutor(1) as thread:
+        upcoming = thread.submit(next, batches, ())
+        while batch := upcoming.result():
+            upcoming = thread.submit(next, batches, ())
+            yield batch
+
+
 class Examples(Protocol):
     def __len__(self) -> int: ...
 
-    def batch(self, indices: Sequence[int], device: torch.device, epoch: int) -> tuple[object, ...]:
-        """The arguments of the objective's `forward`."""
+    def batch(self, indices: Sequence[int], device: torch.device, epoch: int) -> Batch: ...
 
 
 @dataclass(frozen=True, slots=True)

@@ -14,17 +14,12 @@ from torch.nn.parallel import DistributedDataParallel
 
 from paragen_core.config.schedule import Schedule
 from paragen_core.errors import UserError
-from paragen_core.models.storage import weights_of
-from paragen_core.training.checkpoints import TrainState, restore_checkpoint, save_checkpoint
-from paragen_core.training.examples import Examples
+from paragen_core.training.bookkeeping import Bookkeeper, Scoring
+from paragen_core.training.checkpoints import TrainState, restore_checkpoint
+from paragen_core.training.examples import Examples, prefetched
 from paragen_core.training.optimizer import apply_gradient, begin_epoch, build_optimizer
-from paragen_core.training.status import SELECTION, Epoch, Status
+from paragen_core.training.status import Epoch, Status
 from paragen_core.training.team import Team
-
-
-def best_epoch(history: Sequence[Epoch]) -> Epoch:
-    """The first with the highest selection score, or the last where none was scored."""
-    return max((e for e in history if SELECTION in e), key=lambda e: e[SELECTION], default=history[-1])
 
 
 def _seed(*parts: int) -> int:
@@ -51,8 +46,8 @@ class Trainer:
     folder: Path
     """Holds the checkpoints and the status."""
 
-    def fit(self, examples: Examples, validate: Callable[[int], Epoch] = lambda _: {}) -> list[Epoch]:
-        """Trains, or goes on training. The leading worker's model is left at its best epoch."""
+    def fit(self, examples: Examples, validate: Callable[[int], Scoring] = lambda _: dict) -> list[Epoch]:
+        """Trains, or goes on training. Only the leader gets the whole history and the best weights."""
         team, config = self.team, self.schedule.optimizer
         self.objective.to(team.device)
         optimizer = build_optimizer(self.objective, config)
@@ -69,16 +64,15 @@ class Trainer:
             if team.size > 1
             else self.objective
         )
-        for epoch in range(len(state.history) + 1, self.schedule.last_epoch + 1):
-            rate = begin_epoch(optimizer, self.schedule, epoch)
-            losses = self._train_epoch(network, optimizer, examples, epoch)
-            self.objective.eval()
-            state.history.append({"epoch": epoch, "learning_rate": rate, **losses, **validate(epoch)})
-            if team.leads:
-                if best_epoch(state.history)["epoch"] == epoch:
-                    state.best_weights = weights_of(self.objective)
-                save_checkpoint(self.folder, state)
-                self._status.save(self.folder)
+        with Bookkeeper(self.folder, state) as bookkeeper:
+            for epoch in range(len(state.history) + 1, self.schedule.last_epoch + 1):
+                rate = begin_epoch(optimizer, self.schedule, epoch)
+                losses = self._train_epoch(network, optimizer, examples, epoch)
+                self.objective.eval()
+                scoring = validate(epoch)
+                if team.leads:
+                    bookkeeper.close_epoch({"epoch": epoch, "learning_rate": rate, **losses}, scoring)
+                    self._status.save(self.folder)
         if team.leads and state.history:
             self.objective.load_state_dict(state.best_weights)
             self._status.save(self.folder)
@@ -103,12 +97,14 @@ class Trainer:
         named = self.objective.begin(epoch)
         weights = torch.tensor(list(named.values()), dtype=torch.float32, device=team.device)
         totals = torch.zeros(len(weights), dtype=torch.float64, device=team.device)
-        for batch in self._batches(order):
-            mine = team.share(batch)
-            # A worker with no share of a small last batch must still join the gradient exchange.
-            terms = _in_order(network(*examples.batch(mine or batch[:1], team.device, epoch)), named) * bool(
-                mine
-            )
+        batches = list(self._batches(order))
+        # A worker with no share of a small last batch must still join the gradient exchange.
+        inputs = (examples.batch(team.share(batch) or batch[:1], team.device, epoch) for batch in batches)
+        # On a CPU, loading ahead would only take cores from the step.
+        for batch, given in zip(
+            batches, inputs if team.device.type == "cpu" else prefetched(inputs), strict=True
+        ):
+            terms = _in_order(network(*given), named) * bool(team.share(batch))
             # DDP averages over workers, and the loss is a mean over the whole batch.
             (terms @ weights * team.size / len(batch)).backward()
             self._status.step += 1

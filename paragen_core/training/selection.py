@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, nullcontext
+from functools import partial
 
 from paragen_core.config.train import SelectionConfig
 from paragen_core.data.prepared import Item
@@ -12,6 +13,7 @@ from paragen_core.evaluation.scorer import Scorer
 from paragen_core.evaluation.tokenizer import tokenize
 from paragen_core.features.store import FeatureStore
 from paragen_core.generation.writer import Writer, subjects
+from paragen_core.training.bookkeeping import Scoring
 from paragen_core.training.status import SELECTION, Epoch
 from paragen_core.training.team import Team
 
@@ -19,15 +21,15 @@ from paragen_core.training.team import Team
 @contextmanager
 def validation_scoring(
     writer: Writer, items: Sequence[Item], features: FeatureStore, config: SelectionConfig, team: Team
-) -> Iterator[Callable[[], Epoch]]:
+) -> Iterator[Callable[[], Scoring]]:
     """All workers decode. The leader scores, because METEOR and CIDEr cannot be averaged over parts."""
 
     def write() -> list[str]:
         return team.join(list(writer.write(subjects(team.share(items), features))))
 
-    def assist() -> Epoch:
+    def assist() -> Scoring:
         write()
-        return {}
+        return dict
 
     if not team.leads:
         yield assist
@@ -36,8 +38,8 @@ def validation_scoring(
         scorer = Scorer([item.references for item in items], meteor)
         overlap = OverlapScorer(scorer.references)
 
-        def score() -> Epoch:
-            tokenized = tokenize(write())
+        def score(texts: Sequence[str]) -> Epoch:
+            tokenized = tokenize(texts)
             per_image = overlap(tokenized, range(len(items)))
             totals = {name: float(per_image[name].mean()) for name in ("cider", "cider_no_length")}
             totals |= {
@@ -49,4 +51,4 @@ def validation_scoring(
                 SELECTION: selection_score(totals, config.scores),
             }
 
-        yield score
+        yield lambda: partial(score, write())

@@ -1,0 +1,50 @@
+"""An epoch's scores and checkpoint, made in the background while the next epoch trains."""
+
+from collections.abc import Callable, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from pathlib import Path
+from typing import Self
+
+from paragen_core.training.checkpoints import Snapshot, TrainState, save_checkpoint
+from paragen_core.training.status import SELECTION, Epoch
+
+Scoring = Callable[[], Epoch]
+"""The part of validation that no longer needs the model."""
+
+
+def best_epoch(history: Sequence[Epoch]) -> Epoch:
+    """The first with the highest selection score, or the last where none was scored."""
+    return max((e for e in history if SELECTION in e), key=lambda e: e[SELECTION], default=history[-1])
+
+
+class Bookkeeper:
+    """At most one epoch behind. An epoch joins the history only once its checkpoint is whole."""
+
+    def __init__(self, folder: Path, state: TrainState) -> None:
+        self._folder, self._state = folder, state
+        self._thread = ThreadPoolExecutor(1)
+        self._pending: Future[None] | None = None
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        with self._thread:
+            self._catch_up()
+
+    def close_epoch(self, losses: Epoch, scoring: Scoring) -> None:
+        self._catch_up()
+        self._pending = self._thread.submit(self._close, self._state.snapshot(), losses, scoring)
+
+    def _catch_up(self) -> None:
+        pending, self._pending = self._pending, None
+        if pending:
+            pending.result()
+
+    def _close(self, snapshot: Snapshot, losses: Epoch, scoring: Scoring) -> None:
+        state, epoch = self._state, losses | scoring()
+        history = [*state.history, epoch]
+        if best_epoch(history) is epoch:
+            state.best_weights = {name: weight.clone() for name, weight in snapshot["model"].items()}
+        save_checkpoint(self._folder, snapshot | {"best": state.best_weights}, history)
+        state.history.append(epoch)
