@@ -37,12 +37,12 @@ def toy_config(preset, *assignments):
     ).train
 
 
-def toy_model(preset, *assignments):
+def toy_model(preset, *assignments, spread=0.9):
     """Weights are wide, so that decoded words depend on their input."""
     torch.manual_seed(0)
     model = build_model(toy_config(preset, *assignments).model, FEATURES, WORDS)
     for parameter in model.parameters():
-        torch.nn.init.normal_(parameter, std=0.9)
+        torch.nn.init.normal_(parameter, std=spread)
     model.pooling.mean.normal_()
     model.pooling.std.uniform_(0.5, 2)
     return model.eval()

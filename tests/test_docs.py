@@ -6,7 +6,7 @@ ROOT = Path(__file__).parent.parent
 
 
 def test_the_parameter_reference_is_current():
-    script = runpy.run_path(ROOT / "docs/write_parameters.py")
+    script = runpy.run_path(str(ROOT / "docs/write_parameters.py"))
     assert script["PAGE"].read_text(encoding="utf-8") == script["page"]()
 
 

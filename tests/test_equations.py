@@ -30,7 +30,8 @@ def terms(model, images, paragraphs, *limits):
 @pytest.mark.parametrize("limits", [(None, None), (2, 3)])
 def test_losses_and_gradients_equal_the_plain_loops(preset, limits, monkeypatch):
     monkeypatch.setattr(word_loss, "_LOGITS_AT_ONCE", 11 * WORDS)
-    model, (images, paragraphs) = toy_model(preset), toy_examples(6)
+    # Wider weights make the recurrence chaotic, and it then magnifies rounding a thousandfold.
+    model, (images, paragraphs) = toy_model(preset, spread=0.4), toy_examples(6)
     ours = terms(model, images, paragraphs, *limits)
     expected = sum(
         torch.stack(plain.losses(model, *pair, *limits)) for pair in zip(images, paragraphs, strict=True)
@@ -41,7 +42,7 @@ def test_losses_and_gradients_equal_the_plain_loops(preset, limits, monkeypatch)
     weights = torch.tensor([5.0, 0.7])
     gradients = [torch.autograd.grad(loss @ weights, list(names.values())) for loss in (ours, expected)]
     for name, got, wanted in zip(names, *gradients, strict=True):
-        assert (got - wanted).norm() <= 1e-3 * wanted.norm(), name
+        assert (got - wanted).norm() <= 1e-4 * wanted.norm(), name
 
 
 @every_preset
