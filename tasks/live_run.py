@@ -36,6 +36,7 @@ class LiveRun:
             self._lifetime.close()
             return
         tracker, run_id = self._open
+        self._has_warned = True  # training is over, and publishing will name an outage that lasts
         with self._lifetime, self._tolerating_outage():
             if kind is None:
                 tracker.log(run_id, tags={TRAINING_ID: self._project.outputs.manifest("train").id})

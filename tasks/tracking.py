@@ -45,7 +45,7 @@ def reaching_mlflow() -> Iterator[None]:
     try:
         yield
     except (MlflowException, SQLAlchemyError, ModuleNotFoundError) as error:
-        cause = without_credentials(str(error))[:300]
+        cause = without_credentials(" ".join(str(error).split()))[:300]
         raise TrackingError(
             f"MLflow cannot be used: {cause} Check MLFLOW_TRACKING_URI, and run this again."
         ) from None
@@ -58,21 +58,22 @@ class Tracker:
         self.project = project
         configured = os.environ.get(ADDRESS_VARIABLES["mlflow"])
         self.uri = configured or f"sqlite:///{mlflow_database(project)}"
-        logging.getLogger("mlflow").setLevel(logging.ERROR)
+        # MLflow logs a traceback of each error that it also raises, and prints links among --json's output.
+        logging.getLogger("mlflow").setLevel(logging.CRITICAL)
+        os.environ["MLFLOW_SUPPRESS_PRINTING_URL_TO_STDOUT"] = "true"
         # By default MLflow retries for minutes, in which training's progress would not be shown.
         os.environ.setdefault("MLFLOW_HTTP_REQUEST_MAX_RETRIES", "2")
         os.environ.setdefault("MLFLOW_ENABLE_ARTIFACTS_PROGRESS_BAR", "false")
         # A server stores artifacts itself. A bare database would put them in the current folder.
-        self._artifacts = (
-            None if configured and "sql" not in urlsplit(self.uri).scheme else project.state / "artifacts"
-        )
+        is_server = configured and "sql" not in urlsplit(self.uri).scheme
+        artifacts = None if is_server else (project.state / "artifacts").as_uri()
         with FileLock(project.state / "mlflow.lock"), reaching_mlflow():
             self.client = MlflowClient(self.uri, os.environ.get("MLFLOW_REGISTRY_URI") or self.uri)
-            self.experiment = self._open_experiment(is_own=not configured)
+            self.experiment = self._open_experiment(artifacts, is_own=not configured)
         self.close_dead_runs()
 
-    def _open_experiment(self, is_own: bool) -> str:
-        name, location = self.project.name, self._artifacts.as_uri() if self._artifacts else None
+    def _open_experiment(self, location: str | None, is_own: bool) -> str:
+        name = self.project.name
         found = self.client.get_experiment_by_name(name)
         if not found:
             return str(self.client.create_experiment(name, location, _TRAINING_EXPERIMENT))

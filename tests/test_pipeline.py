@@ -112,6 +112,11 @@ def test_mistakes_are_refused_before_any_work(project):
     assert ((project.root / "params.yaml").read_text(), project.flow_runs()) == (before, runs)
 
 
+def test_a_place_that_cannot_be_written_is_named(project):
+    said = project.call("paragen", "report", "--out", "params.yaml/report.csv", status=2).stderr
+    assert "error: Cannot use params.yaml:" in said
+
+
 def test_a_setting_reruns_nothing(project):
     runs = project.flow_runs()
     again = project.run(workers=2)

@@ -30,3 +30,9 @@ def main() -> None:
     except (UserError, StageError) as error:
         print(f"error: {error}", file=sys.stderr)
         sys.exit(2 if isinstance(error, UserError) else 1)
+    except (PermissionError, NotADirectoryError, IsADirectoryError, FileExistsError) as error:
+        if not error.filename:
+            raise
+        path = error.filename2 or error.filename
+        print(f"error: Cannot use {path}: {error.strerror}. Check that path and its rights.", file=sys.stderr)
+        sys.exit(2)
