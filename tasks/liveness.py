@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from pathlib import Path
 
 from filelock import FileLock, Timeout
 
@@ -28,9 +29,14 @@ def close_later(project: Project, kind: str, run_id: str, ending: str) -> None:
         (project.state / "running" / kind / run_id).write_text(ending)
 
 
+def markers(project: Project, kind: str) -> list[Path]:
+    """Of the runs that have not been closed, dead or alive."""
+    return [path for path in (project.state / "running" / kind).glob("*") if not path.suffix]
+
+
 def dead_runs(project: Project, kind: str) -> Iterator[tuple[str, str]]:
     """Each one's id, and its ending where that is known."""
-    for marker in [path for path in (project.state / "running" / kind).glob("*") if not path.suffix]:
+    for marker in markers(project, kind):
         lock = marker.with_suffix(".lock")
         with suppress(Timeout), FileLock(lock, timeout=0):
             if marker.exists():

@@ -11,6 +11,7 @@ _TITLES = {"mlflow": "MLflow", "prefect": "Prefect"}
 @app.command()
 def up() -> None:
     """Start the project's MLflow and Prefect servers."""
+    from paragen.flows.running import mend_prefects_record
     from paragen.tasks import servers
     from paragen.tasks.project import Project
     from paragen.tasks.tracking import Tracker
@@ -20,6 +21,7 @@ def up() -> None:
     log.info("Starting the servers")
     experiment = Tracker(project).experiment
     servers.start_servers(project)
+    mend_prefects_record(project)
     pages = {"mlflow": f"/#/experiments/{experiment}/runs?workflowType=machine_learning", "prefect": ""}
     configured = {name for name, variable in servers.ADDRESS_VARIABLES.items() if os.environ.get(variable)}
     for name, title in _TITLES.items():
