@@ -13,6 +13,7 @@ from paragen_core.config.decoding import DecodingConfig
 from paragen_core.data.text import to_prose
 from paragen_core.data.vocabulary import END, Vocabulary
 from paragen_core.evaluation.overlap import OverlapScorer
+from paragen_core.generation.claims import claim_of, faults
 from paragen_core.generation.concatenation import Phrase, beam_search
 from paragen_core.generation.decoder import decode
 from paragen_core.generation.template import template
@@ -111,6 +112,47 @@ def test_consensus_covers_the_references_at_the_length_asked_for():
     candidates = [cat, [*dog[:4], "sand"], dog, sky]
     assert sorted(consensus.choose(candidates, np.arange(3), np.ones(3), length=12, most=9)) == [2, 3]
     assert consensus.choose(candidates, np.array([3]), np.ones(1), length=5, most=9) == [0]
+
+
+def claims(*sentences):
+    return [claim_of(tuple(sentence.split())) for sentence in sentences]
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "clash"),
+    [
+        ("there are trees in the background", "there is a tree in the background", True),
+        ("the court is green", "the tennis court is green with white lines", True),
+        ("the sky is blue", "the sky is very cloudy", True),
+        ("he is wearing a white shirt and shorts", "the man is wearing a blue shirt", True),
+        ("the dog is black", "the dog is jumping in the air", False),
+        ("a man is on a green court", "the man is wearing a blue shirt", False),
+    ],
+)
+def test_sentences_that_repeat_or_contradict_each_other_clash(first, second, clash):
+    found = faults(claims(first, second), [])
+    assert found[0, 1] == found[1, 0] == clash
+
+
+def test_things_that_similar_paragraphs_never_name_together_are_doubted():
+    known = claims("the dogs are wearing collars", "a man has a shirt")
+    said = claims("the dog has a collar", "the dog is wearing a shirt", "the cat is brown")
+    assert faults(said, known).diagonal().tolist() == [False, True, True]
+
+
+@pytest.mark.parametrize("fault", [(0, 1), (1, 1)])
+def test_consensus_avoids_a_fault_unless_nothing_comes_close(fault):
+    dog, sky, sun = (
+        text.split() for text in ("a dog runs on grass", "the sky is very blue", "sun shines all day long")
+    )
+    consensus, marked = Consensus([dog, sky, sun]), np.zeros((3, 3), bool)
+    marked[fault] = marked[fault[::-1]] = True
+
+    def chosen(odds_of_sky, faults):
+        odds = np.array([3, odds_of_sky, 1])
+        return sorted(consensus.choose([dog, sky, sun], np.arange(3), odds, 15, 2, faults))
+
+    assert (chosen(1.1, None), chosen(1.1, marked), chosen(2.5, marked)) == ([0, 1], [0, 2], [0, 1])
 
 
 def test_a_text_without_an_image_is_imagined_like_those_that_share_its_words():

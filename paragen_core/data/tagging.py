@@ -14,3 +14,9 @@ def tag(words: Sequence[str]) -> list[str]:
     with warnings.catch_warnings():
         warnings.simplefilter("ignore", ResourceWarning)
         return [part for _, part in parser.find_tags(list(words))]
+
+
+def singular(plural: str) -> str:
+    from textblob.en.inflect import singularize
+
+    return str(singularize(plural))

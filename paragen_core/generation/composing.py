@@ -7,10 +7,13 @@ from statistics import fmean
 from paragen_core.config.decoding import DecodingConfig
 from paragen_core.data.text import Sentence, only_words
 from paragen_core.evaluation.style import CANNOT_END, FUNCTION_WORDS
+from paragen_core.generation.claims import Claim, claim_of, faults
 from paragen_core.models.inputs import Subject
 from paragen_core.retrieval.memory import Memory
 
 Paragraph = Sequence[Sentence]
+_WITNESSES = 200
+"""The nearest paragraphs, which say what things can go together in such an image."""
 
 
 def compose(
@@ -25,14 +28,24 @@ def compose(
         candidates = _usable(list(places), config.max_words)
         odds = (similarities.double() / settings.spread).softmax(dim=0).numpy()
         words = [only_words([candidate]) or list(candidate) for candidate in candidates]
+        known = _claims(s for index in nearest[:_WITNESSES].tolist() for s in memory.paragraphs[index])
         chosen = memory.consensus.choose(
-            words, nearest.numpy(), odds, config.target_words, config.max_sentences
+            words,
+            nearest.numpy(),
+            odds,
+            config.target_words,
+            config.max_sentences,
+            faults(_claims(candidates), known),
         )
         ordered = sorted(
             (candidates[index] for index in chosen), key=lambda sentence: fmean(places[sentence])
         )
         composed.append([list(sentence) for sentence in ordered])
     return composed
+
+
+def _claims(sentences: Iterable[Sequence[str]]) -> list[Claim]:
+    return [claim_of(tuple(sentence)) for sentence in sentences]
 
 
 def _places(paragraphs: Iterable[Paragraph]) -> dict[tuple[str, ...], list[int]]:

@@ -8,6 +8,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import NDArray
 
 from paragen_core.evaluation.meteor import Array
 from paragen_core.evaluation.ngram_counts import CIDER_SIGMA, ORDERS, Counts, Ints, NgramIndex
@@ -18,6 +19,8 @@ _RAREST = 1e-3
 """CIDEr finds its weights on the scored split, where nothing is rarer than about one text in a thousand."""
 _REPEAT_COST = 0.03
 """The share of its score that a paragraph loses with each repeated 4-gram."""
+_FAULT_COST = 0.1
+"""About what one sentence adds, so a fault is taken only where nothing else comes close."""
 _PASSES = 2
 
 
@@ -44,22 +47,36 @@ class Consensus:
         self._shares = values / np.sqrt(np.bincount(groups, values**2))[groups]
 
     def choose(
-        self, candidates: Sequence[Sequence[str]], references: Ints, odds: Array, length: int, most: int
+        self,
+        candidates: Sequence[Sequence[str]],
+        references: Ints,
+        odds: Array,
+        length: int,
+        most: int,
+        faults: NDArray[np.bool_] | None = None,
     ) -> list[int]:
-        """At most `most` candidates, of about `length` words in all. `odds` weighs the `references`."""
+        """At most `most` candidates, of about `length` words in all. `odds` weighs the `references`.
+
+        `faults` marks pairs of candidates that go badly together, and on its diagonal single bad ones.
+        """
         search = self._search(candidates, references, odds)
+
+        def scores_with(others: list[int]) -> Array:
+            count = 0 if faults is None else faults[others].sum(axis=0) + faults.diagonal()
+            return search.scores_with(others) - _FAULT_COST * count
+
         sizes = np.array([len(candidate) for candidate in candidates])
         chosen: list[int] = []
         while not chosen or (
             sizes[chosen].sum() < length - CIDER_SIGMA and len(chosen) < min(most, len(sizes))
         ):
-            chosen.append(int(search.scores_with(chosen).argmax()))
+            chosen.append(int(scores_with(chosen).argmax()))
         for _ in range(_PASSES):
             for place in range(len(chosen)):
                 others = chosen[:place] + chosen[place + 1 :]
                 # References spread around the length too, which widens CIDEr's bell.
                 misfit = (sizes[others].sum() + sizes - length) ** 2 / (2 * (1.5 * CIDER_SIGMA) ** 2)
-                chosen[place] = int((search.scores_with(others) - misfit).argmax())
+                chosen[place] = int((scores_with(others) - misfit).argmax())
         return chosen
 
     def _search(self, candidates: Sequence[Sequence[str]], references: Ints, odds: Array) -> "_Search":
