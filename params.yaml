@@ -95,6 +95,7 @@ train:
     trigram_penalty: 0.0
     target_words: null
     temperature: 0.0
+    rating_contrast: 0.0
     seed: 0
     consensus:
       drawn: 24
@@ -114,6 +115,7 @@ generate:
   trigram_penalty: 0.0
   target_words: null
   temperature: 0.0
+  rating_contrast: 0.0
   seed: 0
   consensus:
     drawn: 24

@@ -1,6 +1,7 @@
 """The ways of writing, other than greedily until the model stops."""
 
 from collections import Counter
+from dataclasses import replace
 from itertools import product
 
 import numpy as np
@@ -52,6 +53,35 @@ def test_a_paragraph_ends_at_the_sentence_closest_to_the_target(preset):
     ]
     assert lengths[0] <= set(range(5, 10))
     assert lengths[1] <= set(range(16, 21))
+
+
+@pytest.mark.parametrize("preset", ["reviews", "image-flat"])
+def test_a_contrast_leans_away_from_the_opposite_rating(preset):
+    model, (subjects, _) = toy_model(preset, "train.model.stars=true", spread=0.5), toy_examples(5)
+    config = DecodingConfig(max_sentences=1, max_words=4, rating_contrast=1.5)
+
+    def expected(subject):
+        pair = [replace(subject, stars=stars) for stars in (subject.stars, 6 - subject.stars)]
+        topics = [[] if model.config.flat else plain.topics_and_stops(model, one, 1)[0] for one in pair]
+        (own, other), words = (
+            (plain.start(model, *one, 0, None) for one in zip(pair, topics, strict=True)),
+            [],
+        )
+        while len(words) < 4:
+            scores = 2.5 * own.log_probabilities() - 1.5 * other.log_probabilities()
+            word = max([END] * bool(words) + list(range(4, WORDS)), key=scores.__getitem__)
+            if word == END:
+                break
+            words.append(word)
+            own.feed(word)
+            other.feed(word)
+        return [words]
+
+    images = Images.stack(subjects, CPU)
+    assert decode(model, images, config) == list(map(expected, subjects))
+    # Three stars are their own opposite.
+    leaning, upright = (decode(model, images, DecodingConfig(rating_contrast=c)) for c in (1.5, 0))
+    assert (leaning[2] == upright[2], leaning == upright) == (True, False)
 
 
 def test_the_favoured_length_is_a_peak_and_not_the_mean():

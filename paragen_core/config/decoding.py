@@ -44,6 +44,9 @@ class DecodingConfig(Section):
     `auto` is the length that CIDEr favours for the training paragraphs."""
     temperature: NonNegativeFloat = 0.0
     """0 takes the likeliest word, and 1 draws words by their probabilities."""
+    rating_contrast: NonNegativeFloat = 0.0
+    """For a model that reads stars: adds to a word's log-probability this many times its lead over the
+    opposite rating's, which is 6 less the stars."""
     seed: NonNegativeInt = 0
     """With an image's content, seeds its drawn words and its z."""
     consensus: ConsensusConfig = ConsensusConfig()

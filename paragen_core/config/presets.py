@@ -109,6 +109,7 @@ PRESETS = {
             "train.model.whole_image": True,
             "train.model.stars": True,
             "train.model.coupling.beta": 3.0,
+            **_decoding(rating_contrast=0.5),
         },
     ),
     "nearest": Preset(

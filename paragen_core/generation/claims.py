@@ -65,7 +65,8 @@ def faults(claims: Sequence[Claim], known: Iterable[Claim]) -> NDArray[np.bool_]
 def _within(sets: Sequence[Set[str]]) -> NDArray[np.bool_]:
     """Whether each set has members, and all of them are in each other set."""
     shared = _shared(sets)
-    return np.logical_and(shared > 0, shared == shared.diagonal()[:, None])
+    within: NDArray[np.bool_] = (shared > 0) & (shared == shared.diagonal()[:, None])
+    return within
 
 
 def _shared(sets: Sequence[Set[str]]) -> NDArray[np.float32]:

@@ -26,17 +26,21 @@ def decode(model: Generator, images: Images, config: DecodingConfig) -> list[Par
     device, target = images.features.device, config.target_words
     assert target != "auto"
     shape = config.max_sentences, config.max_words
+    # Under a contrast each image has two rows, which write the same words and so stay side by side.
+    contrast = config.rating_contrast if model.stars is not None else 0
+    images, twins = (images.with_opposites(), 2) if contrast else (images, 1)
     trigrams = None
     if config.trigram_penalty:
         most_tokens = config.max_sentences * (config.max_words + 1)
         trigrams = TrigramPenalty(config.trigram_penalty, len(images), most_tokens, device)
     words = torch.full((len(images), *shape), END, device=device)
     chance = images.uniform(*shape) if config.temperature else None
-    pen = _Pen(model, model.view(images), config.temperature, chance, trigrams, words)
+    pen = _Pen(model, model.view(images), config.temperature, contrast, chance, trigrams, words)
     outline = model.outline(images, config.max_sentences, config.stop_threshold)
     rows, cursor = torch.arange(len(images), device=device), None
     for index in range(config.max_sentences):
         cursor, ended = outline.start(index, rows, cursor)
+        ended = ended[::twins].repeat_interleave(twins)
         if target:
             ended = (words[rows] != END).sum(dim=(1, 2)) >= target
         rows, cursor = rows[~ended], cursor[~ended]
@@ -45,7 +49,7 @@ def decode(model: Generator, images: Images, config: DecodingConfig) -> list[Par
         pen.write_sentence(index, rows, cursor)
     paragraphs = [
         [[word for word in sentence if word != END] for sentence in paragraph if sentence[0] != END]
-        for paragraph in words.tolist()
+        for paragraph in words[::twins].tolist()
     ]
     return [_closest_to(target, paragraph) for paragraph in paragraphs] if target else paragraphs
 
@@ -60,6 +64,7 @@ class _Pen:
     model: Generator
     view: View | None
     temperature: float
+    contrast: float
     chance: Tensor | None  # [images, sentences, words], uniform
     trigrams: TrigramPenalty | None
     words: Tensor  # [images, sentences, words]
@@ -83,6 +88,8 @@ class _Pen:
 
     def _choose(self, cursor: Cursor, rows: Tensor, index: int, position: int) -> Tensor:
         logits = self.model.logits(self.view, cursor.output, rows)
+        if self.contrast:
+            logits = logits[::2].lerp(logits[1::2], -self.contrast).repeat_interleave(2, dim=0)
         forbid_special_tokens(logits, position)
         if self.trigrams:
             self.trigrams.apply(rows, logits)

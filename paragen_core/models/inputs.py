@@ -69,6 +69,11 @@ class Images:
         features, boxes, mask, stars = (tensor.repeat_interleave(times, dim=0) for tensor in tensors)
         return Images(features, boxes, mask, stars, [(*s, n + 1) for s in self.seeds for n in range(times)])
 
+    def with_opposites(self) -> "Images":
+        """Each image, and after it the same with the opposite rating."""
+        stars = torch.stack([self.stars, 6 - self.stars], dim=1).flatten()
+        return replace(self.repeated(2), stars=stars, seeds=[seed for seed in self.seeds for _ in range(2)])
+
     def largest_region(self) -> Self:
         areas = (self.boxes[:, :, 2:] - self.boxes[:, :, :2]).prod(dim=2).masked_fill(~self.mask, -1)
         at = torch.arange(len(self), device=areas.device)[:, None], areas.argmax(dim=1, keepdim=True)

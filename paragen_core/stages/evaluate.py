@@ -77,7 +77,7 @@ def _write_samples(outputs: Outputs, prepared: Prepared, items: Sequence[Item], 
         if path:
             thumbnail(outputs.root / path).save(folder / small, quality=90)
         sample = {"image_id": item.name, "paragraph": text, "reference": item.references[0]}
-        samples.append({**sample, "path": path, "thumbnail": small})
+        samples.append({**sample, "stars": item.stars, "path": path, "thumbnail": small})
     write_json(folder / "samples.json", samples)
 
 

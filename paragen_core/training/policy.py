@@ -27,7 +27,8 @@ class Policy(nn.Module):
     ) -> None:
         super().__init__()
         self.config, self.overlap, self.critics = config, overlap, critics
-        self.decoding = decoding.model_copy(update={"method": "paragraph", "temperature": config.temperature})
+        own = {"method": "paragraph", "temperature": config.temperature, "rating_contrast": 0.0}
+        self.decoding = decoding.model_copy(update=own)
 
     def weights(self, tuning_epoch: int) -> dict[str, float]:
         """Terms of no weight are only reported. New critics learn for an epoch before they are believed."""

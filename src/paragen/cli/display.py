@@ -61,7 +61,8 @@ def show_run(project: Project, stages: Mapping[str, str], run_id: str, results: 
         print()
         print_scores(split, scores, results.intervals[split], results.controls[split])
     for sample in read_json(project.outputs["evaluate"] / "samples.json")[:_SAMPLES]:
-        print(f"\n{sample['path'] or sample['image_id']}")
+        rating = f", rated {sample['stars']} of 5" if sample.get("stars") else ""
+        print(f"\n{sample['path'] or sample['image_id']}{rating}")
         print(
             textwrap.fill(
                 sample["paragraph"], min(_console().width, 100), initial_indent="  ", subsequent_indent="  "
