@@ -27,19 +27,19 @@ def log_to_stderr() -> None:
 
 @contextmanager
 def progress_bar(label: str) -> Iterator[Callable[[int, int], None]]:
-    """Yields `show(done, total)`. Where no terminal draws the bar, a line is logged each minute."""
+    """Yields `show(done, total)`. Where no terminal draws the bar, news is logged once a minute."""
     console = Console(stderr=True)
     columns = TextColumn(f"  {label}"), BarColumn(), MofNCompleteColumn(), TimeRemainingColumn()
     hidden = not console.is_terminal
     with Progress(*columns, console=console, transient=True, redirect_stdout=False, disable=hidden) as bar:
         task = bar.add_task(label, total=None)
-        logged_at = console.get_time()
+        logged_at, logged = console.get_time(), 0
 
         def show(done: int, total: int) -> None:
-            nonlocal logged_at
+            nonlocal logged_at, logged
             bar.update(task, completed=done, total=total)
-            if hidden and console.get_time() - logged_at > 60:
-                logged_at = console.get_time()
+            if hidden and done != logged and console.get_time() - logged_at > 60:
+                logged_at, logged = console.get_time(), done
                 log.info(f"  {label}: {done:,} of {total:,}")
 
         yield show
