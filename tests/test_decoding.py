@@ -122,6 +122,13 @@ def test_the_template_merges_a_word_only_where_its_boxes_overlap():
     assert to_prose(template(phrases, vocabulary)) == expected
 
 
+def test_the_template_knows_a_noun_that_could_be_a_verb():
+    words = ["two", "red", "crosses"]
+    vocabulary = Vocabulary.count([words], 1)
+    phrase = Phrase(vocabulary.encode(words), -1, 1, torch.tensor([0, 0, 1.0, 1]))
+    assert to_prose(template([phrase], vocabulary)) == "There are red crosses."
+
+
 def test_consensus_ranks_single_sentences_as_cider_does():
     rng = np.random.default_rng(0)
     words, shares = list("abcdefghijkl"), 1 / np.arange(1, 13)

@@ -15,6 +15,7 @@ from paragen_core.generation.concatenation import Phrase
 
 _NODES = 25
 _SKIPPED = {"a", "an", "the", "is", "are", "and", "there"}
+_AS_NOUN = {"VB": "NN", "VBP": "NN", "VBZ": "NNS"}
 
 
 @dataclass(eq=False)
@@ -26,6 +27,15 @@ class _Node:
     boxes: list[Tensor] = field(default_factory=list)
     score: float = 0.0
     plural: bool = False
+
+
+def _phrase_tags(words: Sentence) -> list[str]:
+    """The tagger goes by single words, so it takes the crosses of "two red crosses" for a verb."""
+    tags = tag(words)
+    return [
+        _AS_NOUN.get(part, part) if before.startswith((ADJECTIVE, "CD", "DT")) else part
+        for before, part in zip(["", *tags], tags, strict=False)
+    ]
 
 
 class _Graph:
@@ -45,7 +55,7 @@ class _Graph:
     def add(self, phrase: Phrase, words: Sentence) -> None:
         subject, qualities, relation = None, list[str](), list[str]()
         for is_noun, run in groupby(
-            zip(words, tag(words), strict=True), lambda pair: pair[1].startswith(NOUN)
+            zip(words, _phrase_tags(words), strict=True), lambda pair: pair[1].startswith(NOUN)
         ):
             tagged = [(word, part) for word, part in run if word not in _SKIPPED and word[0].isalnum()]
             if not is_noun:
