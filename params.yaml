@@ -26,6 +26,7 @@ pretrain:
   seed: 0
   epochs: 3
   batch_size: 256
+  min_steps: 1
   precision: float32
   optimizer:
     learning_rate: 0.002
@@ -39,6 +40,7 @@ train:
   seed: 0
   epochs: 16
   batch_size: 32
+  min_steps: 1
   precision: float32
   optimizer:
     learning_rate: 0.003

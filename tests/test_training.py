@@ -124,6 +124,13 @@ def test_the_rate_halves_and_the_limit_spares_the_papers_rate(tmp_path):
     assert rates(OptimizerConfig(learning_rate=3e-3), 1) == [3e-3, 5e-4]
 
 
+@pytest.mark.parametrize(("min_steps", "steps"), [(1, 3), (4, 5), (80, 9)])
+def test_batches_shrink_to_give_enough_steps(min_steps, steps, tmp_path):
+    run, examples = training(tmp_path, 9, "train.epochs=1", f"train.min_steps={min_steps}")
+    run.fit(examples)
+    assert Status.load(tmp_path).step == Status.load(tmp_path).steps == steps
+
+
 def test_the_best_epoch_is_kept(tmp_path):
     (run, examples), seen = training(tmp_path, 6, "train.epochs=4"), {}
 

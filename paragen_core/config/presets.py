@@ -132,6 +132,7 @@ PRESETS = {
         {
             "train.epochs": 6,
             "train.batch_size": 32,
+            "train.min_steps": 80,
             "train.borrow_images": True,
             "train.max_sentences": 10,
             "train.optimizer.learning_rate": 3e-3,

@@ -26,6 +26,8 @@ class Schedule(Section):
     """Passes over the training examples."""
     batch_size: PositiveInt = 64
     """Examples in a step, over all workers together."""
+    min_steps: PositiveInt = 1
+    """Batches shrink until an epoch has this many steps, since a few steps cannot learn small data."""
     precision: Precision = "float32"
     """Of the word RNN's matrix products. `bfloat16` is faster on hardware that has it, and slower on any
     other. Weights stay float32."""
@@ -34,6 +36,9 @@ class Schedule(Section):
     @property
     def last_epoch(self) -> int:
         return self.epochs
+
+    def batch_size_for(self, examples: int) -> int:
+        return max(1, min(self.batch_size, examples // self.min_steps))
 
     def learning_rate(self, epoch: int) -> float:
         """Epochs count from 1."""

@@ -3,7 +3,7 @@
 import math
 import time
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -24,6 +24,10 @@ from paragen_core.training.team import Team
 
 def _seed(*parts: int) -> int:
     return int(np.random.SeedSequence(parts).generate_state(1)[0])
+
+
+def _batches(indices: Sequence[int], size: int) -> list[Sequence[int]]:
+    return [indices[start : start + size] for start in range(0, len(indices), size)]
 
 
 class Objective(nn.Module, ABC):
@@ -53,7 +57,7 @@ class Trainer:
         optimizer = build_optimizer(self.objective, config)
         state = TrainState(self.objective, optimizer)
         notes = restore_checkpoint(self.folder, state)
-        steps = math.ceil(len(examples) / self.schedule.batch_size)
+        steps = math.ceil(len(examples) / self.schedule.batch_size_for(len(examples)))
         self._status = Status(
             steps * len(state.history), steps * self.schedule.last_epoch, state.history, notes
         )
@@ -83,7 +87,7 @@ class Trainer:
         """By the weights of the last epoch on texts, so that all epochs can be compared."""
         weights = self.objective.eval().begin(self.schedule.epochs)
         totals = torch.zeros(len(weights), dtype=torch.float64, device=self.team.device)
-        for batch in self._batches(self.team.share(range(len(examples)))):
+        for batch in _batches(self.team.share(range(len(examples))), self.schedule.batch_size):
             totals += _in_order(self.objective(*examples.batch(batch, self.team.device, 0)), weights)
         return self._means("val", weights, totals, len(examples))
 
@@ -97,7 +101,7 @@ class Trainer:
         named = self.objective.begin(epoch)
         weights = torch.tensor(list(named.values()), dtype=torch.float32, device=team.device)
         totals = torch.zeros(len(weights), dtype=torch.float64, device=team.device)
-        batches = list(self._batches(order))
+        batches = _batches(order, self.schedule.batch_size_for(len(order)))
         # A worker with no share of a small last batch must still join the gradient exchange.
         inputs = (examples.batch(team.share(batch) or batch[:1], team.device, epoch) for batch in batches)
         # On a CPU, loading ahead would only take cores from the step.
@@ -119,10 +123,6 @@ class Trainer:
                 self._reported_at = time.monotonic()
                 self._status.save(self.folder)
         return self._means("train", named, totals, len(examples))
-
-    def _batches(self, indices: Sequence[int]) -> Iterator[Sequence[int]]:
-        size = self.schedule.batch_size
-        return (indices[start : start + size] for start in range(0, len(indices), size))
 
     def _means(self, split: str, weights: Mapping[str, float], totals: Tensor, count: int) -> Epoch:
         means = dict(zip(weights, (self.team.sum(totals) / count).tolist(), strict=True))
