@@ -4,6 +4,7 @@ from hypothesis import settings
 
 from paragen.tasks.privacy import stop_outside_contacts
 from paragen_core.evaluation.meteor import Meteor
+from paragen_core.models import products
 
 stop_outside_contacts()
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
@@ -26,3 +27,12 @@ def tiny_backbone(tmp_path_factory):
 def meteor():
     with Meteor() as process:
         yield process
+
+
+@pytest.fixture(params=["default", "onednn"])
+def either_library(request, monkeypatch):
+    """Sends every product, however small, one way or the other, whatever the processor."""
+    if request.param == "onednn" and not torch.backends.mkldnn.is_available():
+        pytest.skip("this torch has no oneDNN")
+    monkeypatch.setattr(products, "PREFER_ONEDNN", request.param == "onednn")
+    monkeypatch.setattr(products, "_LEAST_FOR_ONEDNN", 1)

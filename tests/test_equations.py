@@ -9,7 +9,7 @@ from paragen_core.config.decoding import DecodingConfig
 from paragen_core.config.model import WordModelShape
 from paragen_core.data.vocabulary import END, UNK, Vocabulary
 from paragen_core.generation.decoder import decode
-from paragen_core.models import word_loss
+from paragen_core.models import pooling, word_loss
 from paragen_core.models.building import build_model
 from paragen_core.models.coupling import global_topic
 from paragen_core.models.hierarchical import sentence_mask
@@ -19,6 +19,7 @@ from paragen_core.models.transfer import transfer
 from paragen_core.models.word_rnn import WordRNN
 
 every_preset = pytest.mark.parametrize("preset", distinct_presets())
+both_libraries = pytest.mark.usefixtures("either_library")
 
 
 def terms(model, images, paragraphs, *limits):
@@ -27,6 +28,7 @@ def terms(model, images, paragraphs, *limits):
 
 
 @every_preset
+@both_libraries
 @pytest.mark.parametrize("limits", [(None, None), (2, 3)])
 def test_losses_and_gradients_equal_the_plain_loops(preset, limits, monkeypatch):
     monkeypatch.setattr(word_loss, "_LOGITS_AT_ONCE", 11 * WORDS)
@@ -46,6 +48,7 @@ def test_losses_and_gradients_equal_the_plain_loops(preset, limits, monkeypatch)
 
 
 @every_preset
+@both_libraries
 @pytest.mark.parametrize(
     "config",
     [
@@ -54,7 +57,8 @@ def test_losses_and_gradients_equal_the_plain_loops(preset, limits, monkeypatch)
         DecodingConfig(max_words=12, stop_threshold=0.9, trigram_penalty=0.5),
     ],
 )
-def test_decoding_equals_the_plain_loops(preset, config):
+def test_decoding_equals_the_plain_loops(preset, config, monkeypatch):
+    monkeypatch.setattr(pooling, "_VALUES_AT_ONCE", 15 * FEATURES)
     model, (images, _) = toy_model(preset), toy_examples(8)
     model.word_rnn.output.bias.data[END] += 1.5
     written = decode(model, Images.stack(images, CPU), config)

@@ -22,6 +22,7 @@ from paragen_core.evaluation.overlap import OverlapScorer
 from paragen_core.generation.writer import Writer
 from paragen_core.models.hierarchical import HierarchicalModel
 from paragen_core.models.inputs import Images, Paragraphs
+from paragen_core.models.products import product
 from paragen_core.progress import log
 from paragen_core.training.optimizer import apply_gradient, begin_epoch, build_optimizer
 
@@ -79,7 +80,6 @@ def training(preset: str, work: Workload, device: torch.device) -> dict[str, flo
     images = Images.stack(work.images(work.batch_size), device)
     paragraphs = Paragraphs.stack(work.paragraphs(work.batch_size, 0), MAX_SENTENCES, MAX_WORDS)
     matrix = torch.randn(work.matrix_side, work.matrix_side, device=device)
-    product = torch.empty_like(matrix)
 
     def backward(terms: dict[str, Tensor]) -> None:
         ((5 * terms["sentence"] + terms["word"]) / work.batch_size).backward()
@@ -98,7 +98,7 @@ def training(preset: str, work: Workload, device: torch.device) -> dict[str, flo
         device,
         ours=our_step,
         textbook=textbook_step,
-        gemm=lambda: torch.mm(matrix, matrix, out=product),
+        gemm=lambda: product(matrix, matrix),
     )
     gemm_rate = 2 * work.matrix_side**3 / times["gemm"]
     return {

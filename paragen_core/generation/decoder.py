@@ -94,7 +94,10 @@ class _Pen:
         if self.trigrams:
             self.trigrams.apply(rows, logits)
         if self.chance is None:
-            chosen = logits.max(dim=1).indices
+            # On a CPU, NumPy finds the place of a maximum several times faster.
+            chosen = (
+                torch.from_numpy(logits.numpy().argmax(axis=1)) if logits.is_cpu else logits.argmax(dim=1)
+            )
         else:
             sums = logits.div_(self.temperature).softmax(dim=1).cumsum_(dim=1)
             # The draw lies in (0, total], so a word of no probability is never met first.

@@ -5,6 +5,8 @@ from dataclasses import dataclass
 import torch
 from torch import Tensor, nn
 
+from paragen_core.models.products import Linear
+
 
 @dataclass(frozen=True)
 class View:
@@ -18,9 +20,9 @@ class RegionAttention(nn.Module):
     def __init__(self, region_size: int, size: int, dropout: float) -> None:
         super().__init__()
         self.dropout = nn.Dropout(dropout)
-        self.value = nn.Linear(region_size, size)
-        self.query = nn.Linear(size, size)
-        self.gate = nn.Linear(size, size)
+        self.value = Linear(region_size, size)
+        self.query = Linear(size, size)
+        self.gate = Linear(size, size)
 
     def view(self, regions: Tensor, mask: Tensor) -> View:
         return View(self.value(self.dropout(regions)), mask)

@@ -75,6 +75,33 @@ def run_packed(
     return inputs
 
 
+@torch.no_grad()
+def step(rnn: nn.GRU | nn.LSTM, inputs: Tensor, rows: Tensor | None, state: State | None) -> State:
+    """The state after reading `inputs[rows]`, or `inputs`. As in `run_packed`, each is projected once."""
+    if inputs.is_cuda:
+        fused: State = rnn((inputs if rows is None else inputs[rows])[None], state)[1]
+        return fused
+    count, size = len(inputs if rows is None else rows), rnn.hidden_size
+    start = state_parts(state_from(rnn, inputs.new_zeros(count, size)) if state is None else state)
+    after = tuple(map(torch.empty_like, start))
+    for depth, (input_weight, state_weight, input_bias, state_bias) in enumerate(rnn.all_weights):
+        given = linear(inputs, input_weight, input_bias)
+        if rows is not None and not depth:
+            given = given.index_select(0, rows)
+        before = [part[depth] for part in start]
+        own = state_bias[None] if state is None else linear(before[0], state_weight, state_bias)
+        if isinstance(rnn, nn.GRU):
+            reset, update = given[:, : 2 * size].add_(own[:, : 2 * size]).sigmoid_().chunk(2, dim=1)
+            new = torch.addcmul(given[:, 2 * size :], reset, own[:, 2 * size :]).tanh_()
+            inputs = torch.lerp(new, before[0], update, out=after[0][depth])
+        else:
+            entry, forget, new, outlet = given.add_(own).chunk(4, dim=1)
+            cell = torch.mul(forget.sigmoid_(), before[1], out=after[1][depth])
+            cell.addcmul_(entry.sigmoid_(), new.tanh_())
+            inputs = torch.mul(outlet.sigmoid_(), cell.tanh(), out=after[0][depth])
+    return after[0] if isinstance(rnn, nn.GRU) else (after[0], after[1])
+
+
 def state_rows(state: State, rows: Tensor) -> State:
     return state[:, rows] if isinstance(state, Tensor) else (state[0][:, rows], state[1][:, rows])
 

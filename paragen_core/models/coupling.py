@@ -4,6 +4,7 @@ import torch
 from torch import Tensor, nn
 
 from paragen_core.config.model import CouplingConfig
+from paragen_core.models.products import Linear
 
 
 def global_topic(topics: Tensor, mask: Tensor) -> Tensor:
@@ -17,7 +18,7 @@ class CoherenceNet(nn.Sequential):
     """C: the word RNN's last state for a sentence, through two SELU layers."""
 
     def __init__(self, size: int) -> None:
-        super().__init__(nn.Linear(size, size), nn.SELU(), nn.Linear(size, size), nn.SELU())
+        super().__init__(Linear(size, size), nn.SELU(), Linear(size, size), nn.SELU())
 
 
 class CouplingUnit(nn.Module):

@@ -11,6 +11,7 @@ from paragen_core.models.coupling import CoherenceNet, CouplingUnit, global_topi
 from paragen_core.models.generator import Generator
 from paragen_core.models.inputs import Images, Paragraphs
 from paragen_core.models.latent import Latent, Posterior
+from paragen_core.models.products import Linear
 from paragen_core.models.sentence_rnn import SentenceRNN
 from paragen_core.models.word_rnn import Cursor, Reading
 
@@ -29,7 +30,7 @@ class HierarchicalModel(Generator):
         topic_size = size if coupling else config.pooled_size
         self.sentence_rnn = SentenceRNN(config.cell, config.pooled_size, size, topic_size)
         self.coupling = CouplingUnit(coupling, size) if coupling else None
-        self.topic_projection = nn.Identity() if coupling else nn.Linear(topic_size, size)
+        self.topic_projection = nn.Identity() if coupling else Linear(topic_size, size)
         self.coherence = CoherenceNet(size) if coupling and coupling.coherence else None
         self.latent = Latent(size, config.pooled_size) if config.latent else None
 

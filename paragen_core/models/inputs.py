@@ -48,10 +48,14 @@ class Images:
     @classmethod
     def stack(cls, subjects: Sequence[Subject], device: torch.device) -> Self:
         images = [subject.regions for subject in subjects]
-        features = pad_sequence([image.features for image in images], batch_first=True)
         boxes = pad_sequence([image.boxes for image in images], batch_first=True)
         counts = torch.tensor([len(image.boxes) for image in images])
-        mask = torch.arange(features.shape[1]) < counts[:, None]
+        mask = torch.arange(boxes.shape[1]) < counts[:, None]
+        # Features reach a GPU as they are stored. For the CPU they are widened in the same copy.
+        dtype = images[0].features.dtype if device.type == "cuda" else torch.float32
+        features = torch.empty(*mask.shape, images[0].features.shape[1], dtype=dtype)
+        for padded, image in zip(features, images, strict=True):
+            padded[: len(image.boxes)], padded[len(image.boxes) :] = image.features, 0
         stars = torch.tensor([subject.stars or 0 for subject in subjects])
         # From pinned memory, a copy to the GPU does not make the host wait.
         features, boxes, mask, stars = (
@@ -62,6 +66,13 @@ class Images:
 
     def __len__(self) -> int:
         return len(self.mask)
+
+    def split(self, size: int) -> list["Images"]:
+        parts = (slice(start, start + size) for start in range(0, len(self), size))
+        return [
+            Images(self.features[at], self.boxes[at], self.mask[at], self.stars[at], self.seeds[at])
+            for at in parts
+        ]
 
     def repeated(self, times: int) -> "Images":
         """Each image `times` times in a row, each time with another seed."""

@@ -7,8 +7,10 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from paragen_core.models.inputs import Images
+from paragen_core.models.products import product
 
 _POSITION_SIZE = 32
+_VALUES_AT_ONCE = 2**22
 
 
 class RegionPooling(nn.Module):
@@ -33,8 +35,12 @@ class RegionPooling(nn.Module):
         return regions
 
     def forward(self, images: Images) -> Tensor:  # [images, pooled size]
-        maximum: Tensor = _ProjectedMaximum.apply(self.regions(images), self.projection.weight, images.mask)
-        return maximum + self.projection.bias
+        weight = self.projection.weight
+        # Where no gradient needs them, the standardised features are never all in memory.
+        whole = torch.is_grad_enabled() or weight.is_cuda
+        parts = [images] if whole else images.split(max(1, _VALUES_AT_ONCE // images.features[0].numel()))
+        maxima = [_ProjectedMaximum.apply(self.regions(part), weight, part.mask) for part in parts]
+        return torch.cat(maxima) + self.projection.bias
 
 
 class _ProjectedMaximum(torch.autograd.Function):
@@ -42,7 +48,9 @@ class _ProjectedMaximum(torch.autograd.Function):
 
     @staticmethod
     def forward(ctx: Any, regions: Tensor, weight: Tensor, mask: Tensor) -> Tensor:
-        maximum, winners = (regions @ weight.T).masked_fill_(~mask[:, :, None], -torch.inf).max(dim=1)
+        projected = product(regions.flatten(0, 1), weight.T).unflatten(0, mask.shape)
+        maximum: Tensor
+        maximum, winners = projected.masked_fill_(~mask[:, :, None], -torch.inf).max(dim=1)
         ctx.save_for_backward(regions, weight, winners)
         return maximum
 
@@ -62,4 +70,4 @@ class _ProjectedMaximum(torch.autograd.Function):
         d_projected = d_maximum.new_zeros(images, count, len(weight)).scatter_(
             1, winners[:, None], d_maximum[:, None]
         )
-        return d_projected @ weight, d_weight, None
+        return product(d_projected.flatten(0, 1), weight).view_as(regions), d_weight, None

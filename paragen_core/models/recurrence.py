@@ -4,7 +4,7 @@ Autograd would multiply out a weight gradient at every step, in small and slow p
 step only passes the state's gradient on, and the weight gradient is one product at the end.
 
 Rows are packed as in torch's PackedSequence: step after step, longest sequence first, with
-`sizes[t]` rows at step t. `inputs` are already projected, and states start at zero.
+`sizes[t]` rows at step t. `inputs` are already projected, and may be overwritten. States start at zero.
 """
 
 from collections.abc import Sequence
@@ -14,14 +14,14 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from paragen_core.models.products import add_product
+from paragen_core.models.products import add_product, weight_gradient
 
 
 def _weight_gradient(d_gates: Tensor, hidden: Tensor, sizes: Sequence[int], precision: torch.dtype) -> Tensor:
     """Each row after the first step meets the state of the same sequence one step earlier."""
     counts = torch.tensor(sizes)
     previous = torch.arange(sizes[0], sum(sizes)) - counts[:-1].repeat_interleave(counts[1:])
-    return d_gates[sizes[0] :].to(precision).T @ hidden.to(precision)[previous]
+    return weight_gradient(d_gates[sizes[0] :].to(precision), hidden.to(precision)[previous])
 
 
 def _steps(sizes: Sequence[int]) -> list[tuple[slice, slice | None]]:
@@ -82,7 +82,7 @@ class PackedLSTM(torch.autograd.Function):
     @staticmethod
     def forward(ctx: Any, inputs: Tensor, weight: Tensor, bias: Tensor, sizes: Sequence[int]) -> Tensor:
         size = weight.shape[1]
-        gates = inputs + bias
+        gates = inputs.add_(bias)
         cell, squashed, hidden = (inputs.new_empty(len(inputs), size) for _ in range(3))
         both, (entry, forget, new, outlet) = gates[:, : 2 * size], gates.chunk(4, dim=1)
         transposed = weight.T

@@ -3,6 +3,7 @@
 from torch import Tensor, nn
 
 from paragen_core.models.cells import Packing, State, build_rnn, run_packed
+from paragen_core.models.products import Linear
 
 
 class SentenceRNN(nn.Module):
@@ -11,10 +12,8 @@ class SentenceRNN(nn.Module):
     def __init__(self, cell: str, pooled_size: int, hidden_size: int, topic_size: int) -> None:
         super().__init__()
         self.rnn = build_rnn(cell, pooled_size, hidden_size)
-        self.stop = nn.Linear(hidden_size, 1)
-        self.topic = nn.Sequential(
-            nn.Linear(hidden_size, topic_size), nn.ReLU(), nn.Linear(topic_size, topic_size)
-        )
+        self.stop = Linear(hidden_size, 1)
+        self.topic = nn.Sequential(Linear(hidden_size, topic_size), nn.ReLU(), Linear(topic_size, topic_size))
 
     def forward(self, pooled: Tensor, counts: Tensor, first: State | None) -> tuple[Tensor, Tensor]:
         """Topics [sentences, topic size] and stop logits [sentences], paragraph after paragraph."""

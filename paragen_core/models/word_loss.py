@@ -6,7 +6,7 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from paragen_core.models.products import add_product, linear
+from paragen_core.models.products import linear, product, weight_gradient
 
 _LOGITS_AT_ONCE = 2**22
 
@@ -31,18 +31,14 @@ class _ChunkedLoss(torch.autograd.Function):
     def forward(
         ctx: Any, states: Tensor, weight: Tensor, bias: Tensor, targets: Tensor, scales: Tensor | None
     ) -> Tensor:
-        d_states, d_weight, d_bias = (
-            torch.empty_like(states),
-            bias.new_zeros(weight.shape),
-            torch.zeros_like(bias),
-        )
+        d_states, d_bias, loss = torch.empty_like(states), torch.zeros_like(bias), bias.new_zeros(())
+        d_weight = None
         chunks = -(-len(states) * len(weight) // _LOGITS_AT_ONCE)
         rows = -(-len(states) // chunks)
-        scratch, loss = bias.new_empty(rows, len(weight)), bias.new_zeros(())
         for start in range(0, len(states), rows):
             chunk = slice(start, start + rows)
             part, wanted = states[chunk], targets[chunk]
-            logits = add_product(scratch[: len(part)].copy_(bias), part, weight.T)
+            logits = linear(part, weight, bias, weight.dtype)
             at_target = torch.arange(len(part)), wanted
             torch.log_softmax(logits, dim=1, out=logits)
             loss -= logits[at_target].sum() if scales is None else logits[at_target] @ scales[chunk]
@@ -52,8 +48,9 @@ class _ChunkedLoss(torch.autograd.Function):
                 d_logits *= scales[chunk, None]
             d_bias += d_logits.sum(dim=0)
             d_logits = d_logits.to(weight.dtype)
-            torch.mm(d_logits, weight, out=d_states[chunk])
-            add_product(d_weight, d_logits.T, part)
+            d_states[chunk] = product(d_logits, weight)
+            d_chunk = weight_gradient(d_logits, part).float()
+            d_weight = d_chunk if d_weight is None else d_weight.add_(d_chunk)
         ctx.save_for_backward(d_states, d_weight, d_bias)
         return loss
 

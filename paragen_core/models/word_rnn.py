@@ -8,7 +8,7 @@ from torch import Tensor, nn
 
 from paragen_core.config.model import WordModelShape
 from paragen_core.data.vocabulary import END, PAD, START
-from paragen_core.models.cells import Packing, State, build_rnn, run_packed, state_parts, state_rows
+from paragen_core.models.cells import Packing, State, build_rnn, run_packed, state_parts, state_rows, step
 from paragen_core.models.inputs import Sentences
 from paragen_core.models.products import linear
 from paragen_core.models.word_loss import word_loss
@@ -33,14 +33,16 @@ class Cursor:
     """The word RNN in the middle of writing, for several rows."""
 
     topics: Tensor  # [rows, hidden size]
-    output: Tensor  # [rows, hidden size]
     state: State
 
+    @property
+    def output(self) -> Tensor:  # [rows, hidden size]
+        return state_parts(self.state)[0][-1]
+
     def __getitem__(self, rows: Tensor) -> "Cursor":
-        return Cursor(self.topics[rows], self.output[rows], state_rows(self.state, rows))
+        return Cursor(self.topics[rows], state_rows(self.state, rows))
 
     def __setitem__(self, rows: Tensor, other: "Cursor") -> None:
-        self.output[rows] = other.output
         for mine, theirs in zip(state_parts(self.state), state_parts(other.state), strict=True):
             mine[:, rows] = theirs
 
@@ -102,9 +104,11 @@ class WordRNN(nn.Module):
 
     def begin(self, topics: Tensor, first: State | None = None) -> Cursor:
         """Reads the topics and START."""
-        output, state = self.rnn(topics[None], first)
-        return self.feed(Cursor(topics, output[0], state), torch.full_like(topics[:, 0], START).long())
+        cursor = Cursor(topics, step(self.rnn, topics, None, first))
+        return self.feed(cursor, torch.full_like(topics[:, 0], START).long())
 
     def feed(self, cursor: Cursor, words: Tensor) -> Cursor:
-        output, state = self.rnn(self.embed(words, cursor.topics)[None], cursor.state)
-        return Cursor(cursor.topics, output[0], state)
+        rows = None
+        if words.is_cpu and not self.topic_every_word:
+            words, rows = words.unique(return_inverse=True)
+        return Cursor(cursor.topics, step(self.rnn, self.embed(words, cursor.topics), rows, cursor.state))
