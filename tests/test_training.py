@@ -1,5 +1,6 @@
 import threading
 from itertools import pairwise
+from types import SimpleNamespace
 
 import pytest
 import torch
@@ -13,6 +14,7 @@ from paragen_core.generation.decoder import decode
 from paragen_core.models.building import build_model
 from paragen_core.models.initialisation import initialise
 from paragen_core.models.storage import weights_of
+from paragen_core.training.bookkeeping import Bookkeeper
 from paragen_core.training.examples import Example, ParagraphExamples, prefetched, token_counts
 from paragen_core.training.latent_use import latent_use
 from paragen_core.training.loop import Trainer
@@ -243,3 +245,19 @@ def test_three_workers_give_the_weights_of_one(tmp_path, monkeypatch):
     torch.multiprocessing.spawn(train_as_worker, (3, tmp_path / "three"), nprocs=3)
     one, three = load_file(tmp_path / "one/result"), load_file(tmp_path / "three/result")
     torch.testing.assert_close(three, one, rtol=1e-3, atol=1e-4)
+
+
+@pytest.mark.parametrize(
+    ("stop", "raised"), [(KeyboardInterrupt, KeyboardInterrupt), (None, ZeroDivisionError)]
+)
+def test_an_error_in_scoring_is_raised_unless_training_was_stopped(tmp_path, stop, raised):
+    state = SimpleNamespace(snapshot=dict)
+
+    def train():
+        with Bookkeeper(tmp_path, state) as bookkeeper:
+            bookkeeper.close_epoch({}, lambda: 1 / 0)
+            if stop:
+                raise stop
+
+    with pytest.raises(raised):
+        train()

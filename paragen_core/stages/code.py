@@ -1,27 +1,22 @@
 """A digest of the code that each stage uses, so that a change reruns that stage and no earlier one."""
 
-import ast
+import re
 from functools import cache
 from pathlib import Path
 
 from paragen_core.files import value_digest
 
 _PACKAGE = Path(__file__).parent.parent
+# Not `ast.parse`: Python 3.11's fails at random when another thread parses too, as Prefect's does.
+_IMPORT = re.compile(r"^ *(?:from|import) (paragen_core[\w.]*)(?: import (\([^)]*|.*))?", re.MULTILINE)
 
 
 @cache
 def _imports(file: Path) -> list[Path]:
-    names: list[str] = []
-    for node in ast.walk(ast.parse(file.read_bytes())):
-        if isinstance(node, ast.ImportFrom) and node.module:
-            names += [node.module, *(f"{node.module}.{alias.name}" for alias in node.names)]
-        elif isinstance(node, ast.Import):
-            names += [alias.name for alias in node.names]
-    files = [
-        _PACKAGE.joinpath(*n.split(".")[1:]).with_suffix(".py")
-        for n in names
-        if n.startswith("paragen_core.")
-    ]
+    names = []
+    for module, members in _IMPORT.findall(file.read_text(encoding="utf-8")):
+        names += [module, *(f"{module}.{member}" for member in re.findall(r"\w+", members))]
+    files = [_PACKAGE.joinpath(*name.split(".")[1:]).with_suffix(".py") for name in names]
     return [file for file in files if file.is_file()]
 
 

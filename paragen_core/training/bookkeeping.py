@@ -28,9 +28,11 @@ class Bookkeeper:
     def __enter__(self) -> Self:
         return self
 
-    def __exit__(self, *_: object) -> None:
+    def __exit__(self, kind: type[BaseException] | None, *_: object) -> None:
+        """What stops a training may break its scoring too, and that error must not hide the cause."""
         with self._thread:
-            self._catch_up()
+            if kind is None:
+                self._catch_up()
 
     def close_epoch(self, losses: Epoch, scoring: Scoring) -> None:
         self._catch_up()
