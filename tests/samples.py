@@ -17,6 +17,13 @@ from paragen_core.data.vocabulary import Vocabulary
 from paragen_core.features.regions import Regions
 from paragen_core.models.building import build_model
 from paragen_core.models.inputs import Subject
+from paragen_core.stages.extract import extract
+from paragen_core.stages.generate import generate
+from paragen_core.stages.outputs import Outputs
+from paragen_core.stages.prepare import prepare
+from paragen_core.stages.pretrain import pretrain
+from paragen_core.stages.train import train
+from paragen_core.training.team import Team
 
 CPU = torch.device("cpu")
 FEATURES, WORDS = 7, 20
@@ -98,3 +105,35 @@ def save_siglip(folder):
         json.dumps({"image_mean": [0.5] * 3, "image_std": [0.25] * 3})
     )
     return folder
+
+
+def small_params(preset, backbone, *assignments, epochs=1, words=6):
+    plan = preset_params(preset).train
+    return params(
+        "prepare.source.count=60",
+        f"extract={{backbone: {backbone}, image_size: 32, regions: {{sides: [1, 2]}}}}",
+        "pretrain.epochs=1",
+        f"train.epochs={min(epochs, plan.epochs)}",
+        f"train.fine_tuning.epochs={min(epochs, plan.fine_tuning.epochs)}",
+        "train.model.hidden_size=16",
+        "train.model.pooled_size=16",
+        "train.selection.scores=[cider]",
+        *(f"{part}.max_words={words}" for part in ("train.selection", "generate")),
+        *assignments,
+        preset=preset,
+    )
+
+
+def run_stages(config, root):
+    """From `prepare` to `generate`, with no orchestrator."""
+    outputs = Outputs(root)
+    prepare(config.prepare, outputs)
+    extract(config.extract, outputs, root.parent / "cache")
+    recipe = outputs.recipe("pretrain", config.pretrain, "prepare")
+    if config.pretrain.texts:
+        pretrain(config.pretrain, config.train.model.word_model, recipe, outputs, root / "words")
+    else:
+        outputs.seal(recipe, {"sentences": 0})
+    train(config.train, outputs.recipe("train", config.train), outputs, root / "work", Team(CPU))
+    generate(config.generate, outputs)
+    return outputs

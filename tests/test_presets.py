@@ -1,60 +1,25 @@
 """Every preset, from the scenes to a model folder that describes them."""
 
 import json
+from functools import cache
 
 import pytest
-from samples import CPU, params, save_siglip
+from samples import run_stages, save_siglip, small_params
 from typer.testing import CliRunner
 
 from paragen.cli.app import app
-from paragen_core.config.presets import PRESETS, preset_params
+from paragen_core.config.presets import PRESETS
 from paragen_core.data.prepared import Prepared
 from paragen_core.errors import UserError
 from paragen_core.evaluation.coco_files import read_results
 from paragen_core.generation.describer import Describer
-from paragen_core.stages.extract import extract
-from paragen_core.stages.generate import generate
-from paragen_core.stages.outputs import Outputs
-from paragen_core.stages.prepare import prepare
-from paragen_core.stages.pretrain import pretrain
-from paragen_core.stages.train import train
-from paragen_core.training.team import Team
 
 
 @pytest.fixture(scope="module")
 def trained(tmp_path_factory):
-    root, done = tmp_path_factory.mktemp("presets"), {}
+    root = tmp_path_factory.mktemp("presets")
     backbone = save_siglip(root / "backbone")
-
-    def outputs_of(preset):
-        if preset in done:
-            return done[preset]
-        plan = preset_params(preset).train
-        config = params(
-            "prepare.source.count=60",
-            f"extract={{backbone: {backbone}, image_size: 32, regions: {{sides: [1, 2]}}}}",
-            "pretrain.epochs=1",
-            f"train.epochs={min(1, plan.epochs)}",
-            f"train.fine_tuning.epochs={min(1, plan.fine_tuning.epochs)}",
-            "train.model.hidden_size=16",
-            "train.model.pooled_size=16",
-            "train.selection.scores=[cider]",
-            *(f"{part}.max_words=6" for part in ("train.selection", "generate")),
-            preset=preset,
-        )
-        outputs = done[preset] = Outputs(root / preset)
-        prepare(config.prepare, outputs)
-        extract(config.extract, outputs, root / "cache")
-        recipe = outputs.recipe("pretrain", config.pretrain, "prepare")
-        if config.pretrain.texts:
-            pretrain(config.pretrain, config.train.model.word_model, recipe, outputs, outputs.root / "words")
-        else:
-            outputs.seal(recipe, {"sentences": 0})
-        train(config.train, outputs.recipe("train", config.train), outputs, outputs.root / "work", Team(CPU))
-        generate(config.generate, outputs)
-        return outputs
-
-    return outputs_of
+    return cache(lambda preset: run_stages(small_params(preset, backbone), root / preset))
 
 
 def validation(outputs):
