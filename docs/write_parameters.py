@@ -7,7 +7,7 @@ from pathlib import Path
 
 from pydantic import BaseModel
 
-from paragen.tasks.settings import PREFIX, Settings
+from paragen.tasks.project.settings import PREFIX, Settings
 from paragen_core.config.params import Params
 
 PAGE = Path(__file__).with_name("parameters.md")

@@ -2,9 +2,9 @@
 
 from prefect import flow
 
-from paragen.tasks.flow_runs import as_parent
-from paragen.tasks.project import Project
-from paragen.tasks.versioning import run_stages
+from paragen.tasks.project.folder import Project
+from paragen.tasks.servers.flow_runs import as_parent
+from paragen.tasks.versioning.stages import run_stages
 
 
 @flow(name="pipeline", persist_result=False)

@@ -9,19 +9,19 @@ from mlflow.entities import Run
 from prefect import State, flow
 from prefect.states import Cancelled
 
-from paragen.tasks.data_import import import_data, recorded_source
-from paragen.tasks.flow_runs import as_parent, tracking_if_scheduled
-from paragen.tasks.git_refs import GIT_REF, tag_commit
-from paragen.tasks.model_references import downloaded_model
-from paragen.tasks.programs import output_of
-from paragen.tasks.project import BusyError, Project
-from paragen.tasks.publishing import publish
-from paragen.tasks.registry import Registry
-from paragen.tasks.run_records import load_record
-from paragen.tasks.tracking import Tracker
-from paragen.tasks.trials import EXPERIMENT_TAG
-from paragen.tasks.versioning import run_stages
-from paragen.tasks.workspaces import close_workspace, open_workspace, save_experiment
+from paragen.tasks.project.data_import import import_data, recorded_source
+from paragen.tasks.project.folder import BusyError, Project
+from paragen.tasks.project.programs import output_of
+from paragen.tasks.servers.flow_runs import as_parent, tracking_if_scheduled
+from paragen.tasks.sweeps.trials import EXPERIMENT_TAG
+from paragen.tasks.tracking.model_references import downloaded_model
+from paragen.tasks.tracking.publishing import publish
+from paragen.tasks.tracking.registry import Registry
+from paragen.tasks.tracking.run_records import load_record
+from paragen.tasks.tracking.tracker import Tracker
+from paragen.tasks.versioning.git_refs import GIT_REF, tag_commit
+from paragen.tasks.versioning.stages import run_stages
+from paragen.tasks.versioning.workspaces import close_workspace, open_workspace, save_experiment
 from paragen_core.comparison.promotion import Decision, against_champion, against_controls
 from paragen_core.progress import log
 

@@ -1,10 +1,10 @@
 """Bringing a project up to date. Prefect is loaded, and a server started, only if a stage is stale."""
 
-from paragen.tasks.liveness import markers
-from paragen.tasks.project import Project
-from paragen.tasks.remote.checking import check_cluster
-from paragen.tasks.servers import address, prefect_server
-from paragen.tasks.versioning import stale_stages
+from paragen.tasks.compute.remote.checking import check_cluster
+from paragen.tasks.project.folder import Project
+from paragen.tasks.project.liveness import markers
+from paragen.tasks.servers.launching import address, prefect_server
+from paragen.tasks.versioning.stages import stale_stages
 from paragen_core.stages.outputs import STAGES
 
 
@@ -16,12 +16,12 @@ def bring_up_to_date(project: Project) -> tuple[dict[str, str], str]:
             check_cluster(project.settings)
         with prefect_server(project):
             from paragen.flows.pipeline import pipeline_flow
-            from paragen.tasks.flow_runs import run_tracked
+            from paragen.tasks.servers.flow_runs import run_tracked
 
             stages = run_tracked(project, pipeline_flow, project.name)
     else:
         mend_prefects_record(project)
-    from paragen.tasks.publishing import publish
+    from paragen.tasks.tracking.publishing import publish
 
     return stages, publish(project)
 
@@ -30,6 +30,6 @@ def mend_prefects_record(project: Project) -> None:
     """Closes the flow runs whose end Prefect missed, if it is up now."""
     if markers(project, "prefect") and address(project, "prefect"):
         with prefect_server(project):
-            from paragen.tasks.flow_runs import close_dead_flow_runs
+            from paragen.tasks.servers.flow_runs import close_dead_flow_runs
 
             close_dead_flow_runs(project)

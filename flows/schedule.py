@@ -7,7 +7,7 @@ from prefect.schedules import Cron
 from prefect.types.entrypoint import EntrypointType
 
 from paragen.flows.retrain import retrain_flow
-from paragen.tasks.project import Project
+from paragen.tasks.project.folder import Project
 from paragen_core.errors import UserError
 from paragen_core.progress import log
 

@@ -5,19 +5,19 @@ from typing import Any
 
 from prefect import Flow, flow
 
-from paragen.tasks.checks import check_against_data
-from paragen.tasks.flow_runs import LABEL_VARIABLE, run_despite_outage
-from paragen.tasks.following import following, work_folder
-from paragen.tasks.project import Project
-from paragen.tasks.versioning import has_journal
+from paragen.tasks.compute.following import following, work_folder
+from paragen.tasks.project.checks import check_against_data
+from paragen.tasks.project.folder import Project
+from paragen.tasks.servers.flow_runs import LABEL_VARIABLE, run_despite_outage
+from paragen.tasks.versioning.stages import has_journal
 from paragen_core.config.evaluate import EvaluateConfig
-from paragen_core.config.extract import ExtractConfig
-from paragen_core.config.generate import GenerateConfig
-from paragen_core.config.model import WordModelShape
 from paragen_core.config.prepare import PrepareConfig
-from paragen_core.config.pretrain import PretrainConfig
-from paragen_core.config.train import TrainConfig
 from paragen_core.errors import UserError
+from paragen_core.families.recurrent.config.extract import ExtractConfig
+from paragen_core.families.recurrent.config.generate import GenerateConfig
+from paragen_core.families.recurrent.config.model import WordModelShape
+from paragen_core.families.recurrent.config.pretrain import PretrainConfig
+from paragen_core.families.recurrent.config.train import TrainConfig
 from paragen_core.files import value_digest
 from paragen_core.progress import log
 
@@ -35,7 +35,7 @@ def extract_flow(config: ExtractConfig) -> None:
 
     project = Project.find()
     if project.settings.cluster and not config.precomputed:
-        from paragen.tasks.remote.extraction import extract_on_cluster
+        from paragen.tasks.compute.remote.extraction import extract_on_cluster
 
         extract_on_cluster(project.settings, config.backbone_config, project.outputs)
     extract(config, project.outputs, project.settings.feature_cache)
@@ -59,7 +59,7 @@ def pretrain_flow(config: PretrainConfig, shape: WordModelShape) -> None:
 
 @flow(name="train", persist_result=False)
 def train_flow(config: TrainConfig) -> None:
-    from paragen.tasks.training import train_and_track
+    from paragen.tasks.compute.training import train_and_track
 
     train_and_track(Project.find(), config)
 
@@ -79,7 +79,7 @@ def evaluate_flow(config: EvaluateConfig) -> None:
     evaluate(config, project.outputs)
     # `paragen run` publishes afterwards. Under plain DVC, nothing comes after this stage.
     if not has_journal():
-        from paragen.tasks.publishing import publish
+        from paragen.tasks.tracking.publishing import publish
 
         try:
             publish(project)

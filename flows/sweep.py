@@ -15,14 +15,14 @@ from optuna import TrialPruned
 from optuna.trial import TrialState
 from prefect import flow
 
-from paragen.tasks.flow_runs import LABEL_VARIABLE, as_parent, close_dead_flow_runs
-from paragen.tasks.project import Project
-from paragen.tasks.search import Search, Trial
-from paragen.tasks.sweep_summary import SweepRun, summarise
-from paragen.tasks.tracking import PARENT_VARIABLE
-from paragen.tasks.trials import Outcome, lanes, run_experiment
-from paragen.tasks.versioning import code_digests, run_stages
-from paragen.tasks.workspaces import close_workspace, open_workspace
+from paragen.tasks.project.folder import Project
+from paragen.tasks.servers.flow_runs import LABEL_VARIABLE, as_parent, close_dead_flow_runs
+from paragen.tasks.sweeps.search import Search, Trial
+from paragen.tasks.sweeps.summary import SweepRun, summarise
+from paragen.tasks.sweeps.trials import Outcome, lanes, run_experiment
+from paragen.tasks.tracking.tracker import PARENT_VARIABLE
+from paragen.tasks.versioning.stages import code_digests, run_stages
+from paragen.tasks.versioning.workspaces import close_workspace, open_workspace
 from paragen_core.config.params import Document, validate, write_document
 from paragen_core.config.sweep import Sweep, with_changes
 from paragen_core.errors import StageError, UserError

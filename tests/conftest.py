@@ -2,9 +2,9 @@ import pytest
 import torch
 from hypothesis import settings
 
-from paragen.tasks.privacy import stop_outside_contacts
+from paragen.tasks.project.privacy import stop_outside_contacts
 from paragen_core.evaluation.meteor import Meteor
-from paragen_core.models import products
+from paragen_core.families.recurrent.kernels import products
 
 stop_outside_contacts()
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)

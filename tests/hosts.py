@@ -14,8 +14,8 @@ from stack import wait_for
 
 import paragen
 import paragen_core
-from paragen.tasks.programs import environment
-from paragen.tasks.tether import tethered
+from paragen.tasks.project.programs import environment
+from paragen.tasks.project.tether import tethered
 
 LAPTOP, HEAD = "10.77.0.1", "10.77.0.2"
 JOBS, GCS = f"http://{HEAD}:8265", f"{HEAD}:6379"

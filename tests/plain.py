@@ -3,8 +3,8 @@
 import torch
 from torch.nn.functional import selu
 
-from paragen_core.data.vocabulary import END, PAD, START, UNK
-from paragen_core.models.inputs import Images
+from paragen_core.families.recurrent.equations.inputs import Images
+from paragen_core.text.vocabulary import END, PAD, START, UNK
 
 
 def linear(layer, x):

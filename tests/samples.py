@@ -13,22 +13,23 @@ from paragen_core.config.presets import PRESETS, preset_params
 from paragen_core.data.scenes import wording
 from paragen_core.data.scenes.drawing import draw
 from paragen_core.data.scenes.scene import Scene
-from paragen_core.data.vocabulary import Vocabulary
-from paragen_core.features.regions import Regions
-from paragen_core.models.building import build_model
-from paragen_core.models.inputs import Subject
+from paragen_core.families.recurrent.encoder.regions import Regions
+from paragen_core.families.recurrent.equations.building import build_model
+from paragen_core.families.recurrent.equations.inputs import Subject
 from paragen_core.stages.extract import extract
 from paragen_core.stages.generate import generate
 from paragen_core.stages.outputs import Outputs
 from paragen_core.stages.prepare import prepare
 from paragen_core.stages.pretrain import pretrain
 from paragen_core.stages.train import train
+from paragen_core.text.vocabulary import Vocabulary
 from paragen_core.training.team import Team
 
 CPU = torch.device("cpu")
 FEATURES, WORDS = 7, 20
 VOCABULARY = Vocabulary([f"w{index}" for index in range(4, WORDS)])
-REAL_DATA = Path(__file__).parents[2] / "shared" / "data"
+ROOT = Path(__file__).parent.parent
+REAL_DATA = ROOT.parent / "shared" / "data"
 needs_real_data = pytest.mark.skipif(not REAL_DATA.exists(), reason="the real data sets are not here")
 
 

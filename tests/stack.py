@@ -14,7 +14,7 @@ import psutil
 from mlflow import MlflowClient
 from samples import write_table
 
-from paragen.tasks.programs import environment
+from paragen.tasks.project.programs import environment
 
 TINY = [
     "extract.image_size=64",

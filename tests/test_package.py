@@ -44,6 +44,6 @@ def test_help_imports_nothing_heavy():
 
 
 def test_describing_from_python_loads_no_orchestrator():
-    loaded = modules_after("import paragen, paragen_core.generation.describer")
+    loaded = modules_after("import paragen, paragen_core.serving.describer")
     assert "torch" in loaded
     assert not loaded & {"mlflow", "prefect", "ray", "dvc"}

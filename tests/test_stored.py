@@ -6,12 +6,12 @@ from pathlib import Path
 import pytest
 
 import paragen
-from paragen.tasks.project import Project
-from paragen_core.config.extract import BackboneConfig
+from paragen.tasks.project.folder import Project
 from paragen_core.data.prepared import Prepared
 from paragen_core.evaluation.coco_files import read_results
 from paragen_core.evaluation.results import Results
-from paragen_core.features.extractor import Extractor, ExtractorSpec
+from paragen_core.families.recurrent.config.extract import BackboneConfig
+from paragen_core.families.recurrent.encoder.extractor import Extractor, ExtractorSpec
 from paragen_core.stages.generate import generate
 
 ARCHIVES = sorted(Path(__file__).with_name("stored").glob("*.tar.xz"))

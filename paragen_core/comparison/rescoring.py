@@ -9,11 +9,11 @@ from paragen_core.evaluation.assessment import assess
 from paragen_core.evaluation.bootstrap import resample
 from paragen_core.evaluation.meteor import Meteor
 from paragen_core.evaluation.scorer import Scorer
+from paragen_core.families.recurrent.decoding.writer import subjects
+from paragen_core.families.recurrent.encoder.extractor import Extractor
 from paragen_core.features.caching import fill_cache
-from paragen_core.features.extractor import Extractor
 from paragen_core.features.store import FeatureStore
-from paragen_core.generation.model_folder import load_model_folder
-from paragen_core.generation.writer import subjects
+from paragen_core.serving.model_folder import load_model_folder
 from paragen_core.stages.outputs import Outputs
 
 

@@ -11,14 +11,14 @@ from ruamel.yaml import YAML
 from ruamel.yaml.error import YAMLError
 
 from paragen_core.config.evaluate import EvaluateConfig
-from paragen_core.config.extract import ExtractConfig
-from paragen_core.config.generate import GenerateConfig
 from paragen_core.config.prepare import PrepareConfig
-from paragen_core.config.pretrain import PretrainConfig
 from paragen_core.config.retrain import RetrainConfig
 from paragen_core.config.section import Section
-from paragen_core.config.train import TrainConfig
 from paragen_core.errors import UserError
+from paragen_core.families.recurrent.config.extract import ExtractConfig
+from paragen_core.families.recurrent.config.generate import GenerateConfig
+from paragen_core.families.recurrent.config.pretrain import PretrainConfig
+from paragen_core.families.recurrent.config.train import TrainConfig
 from paragen_core.files import reading, replacing
 
 Document = dict[str, Any]

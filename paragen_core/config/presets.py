@@ -4,10 +4,10 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from paragen_core.config.extract import ExtractConfig, GridRegions
 from paragen_core.config.params import Document, Params, assign, merge, validate
-from paragen_core.config.train import TrainConfig
 from paragen_core.errors import UserError
+from paragen_core.families.recurrent.config.extract import ExtractConfig, GridRegions
+from paragen_core.families.recurrent.config.train import TrainConfig
 
 PRESET_SECTIONS = {"pretrain", "train", "generate"}
 KRAUSE = "Krause et al. 2017"

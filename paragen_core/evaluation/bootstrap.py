@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping
 import numpy as np
 import pandas as pd
 
-from paragen_core.evaluation.meteor import Array
+from paragen_core.arrays import Array
 from paragen_core.evaluation.scorer import Score
 
 _RESAMPLES_AT_ONCE = 250

@@ -5,9 +5,9 @@ from collections import Counter
 from collections.abc import Mapping
 from pathlib import Path
 
-from paragen_core.data.text import has_words
 from paragen_core.errors import UserError, some_of
 from paragen_core.files import read_json, write_json
+from paragen_core.text.sentences import has_words
 
 
 def write_results(path: Path, predictions: Mapping[str, str]) -> None:

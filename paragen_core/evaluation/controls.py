@@ -6,9 +6,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from paragen_core.data.text import only_words, split_sentences, to_prose
-from paragen_core.retrieval.consensus import Consensus
-from paragen_core.retrieval.length import favoured_length
+from paragen_core.composing.consensus import Consensus
+from paragen_core.composing.length import favoured_length
+from paragen_core.text.sentences import only_words, split_sentences, to_prose
 
 _MOST_PARAGRAPHS = _CANDIDATES = 5000
 _MOST_SENTENCES = 30

@@ -4,8 +4,8 @@ from collections.abc import Hashable, Iterable, Sequence
 
 import numpy as np
 
-from paragen_core.data.text import split_sentences
 from paragen_core.evaluation.style import style_statistics
+from paragen_core.text.sentences import split_sentences
 
 
 def ngrams(words: Sequence[str], n: int) -> list[tuple[str, ...]]:

@@ -8,13 +8,12 @@ from pathlib import Path
 from typing import Self
 
 import numpy as np
-from numpy.typing import NDArray
 from pycocoevalcap.meteor import meteor
 
+from paragen_core.arrays import Array
 from paragen_core.errors import UserError
 from paragen_core.evaluation.java import java_command
 
-Array = NDArray[np.float64]
 _JAR = Path(meteor.__file__).with_name(meteor.METEOR_JAR)
 
 

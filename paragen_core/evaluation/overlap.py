@@ -8,8 +8,8 @@ from itertools import chain
 
 import numpy as np
 
-from paragen_core.evaluation.meteor import Array
-from paragen_core.evaluation.ngram_counts import CIDER_SIGMA, ORDERS, Counts, NgramIndex, Table, pair, unpair
+from paragen_core.arrays import Array
+from paragen_core.text.ngram_counts import CIDER_SIGMA, ORDERS, Counts, NgramIndex, Table, pair, unpair
 
 
 class OverlapScorer:

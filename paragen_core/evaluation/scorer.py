@@ -9,7 +9,8 @@ from pycocoevalcap.bleu.bleu_scorer import BleuScorer
 from pycocoevalcap.cider.cider import Cider
 from pycocoevalcap.rouge.rouge import Rouge
 
-from paragen_core.evaluation.meteor import Array, Meteor
+from paragen_core.arrays import Array
+from paragen_core.evaluation.meteor import Meteor
 from paragen_core.evaluation.tokenizer import tokenize
 
 BLEU_NAMES = ("bleu_1", "bleu_2", "bleu_3", "bleu_4")

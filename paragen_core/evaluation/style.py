@@ -4,9 +4,10 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from itertools import permutations
 
-from paragen_core.data import tagging
-from paragen_core.data.text import only_words, split_sentences
 from paragen_core.evaluation.overlap import OverlapScorer
+from paragen_core.text import tagging
+from paragen_core.text.function_words import CANNOT_END
+from paragen_core.text.sentences import only_words, split_sentences
 
 _PARTS = {
     "nouns": tagging.NOUN,
@@ -15,11 +16,6 @@ _PARTS = {
     "pronouns": tagging.PRONOUN,
 }
 _COMPARED_SENTENCES = 12
-CANNOT_END = frozenset(
-    "a an the and or but of to with in at by for from into onto as is are has have its their".split()  # noqa: SIM905
-)
-"""Function words that leave a sentence unfinished. "On" is none: a man has a hat on."""
-FUNCTION_WORDS = CANNOT_END | {"on", "it", "his", "her", "that"}
 
 
 def _sentences(text: str) -> list[list[str]]:

@@ -6,8 +6,8 @@ from pathlib import Path
 
 from pycocoevalcap.tokenizer import ptbtokenizer
 
-from paragen_core.data.text import one_line
 from paragen_core.evaluation.java import java_command
+from paragen_core.text.sentences import one_line
 
 _JAR = Path(ptbtokenizer.__file__).with_name(ptbtokenizer.STANFORD_CORENLP_3_4_1_JAR)
 

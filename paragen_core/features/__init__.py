@@ -1,1 +1,1 @@
-"""Region features from a frozen, pretrained backbone."""
+"""Encoded images: the encoder's identity, and the cache."""

@@ -8,7 +8,7 @@ from torch import Tensor
 
 from paragen_core.data.images import open_image
 from paragen_core.errors import UserError
-from paragen_core.features.extractor import Extractor
+from paragen_core.families.recurrent.encoder.extractor import Extractor
 from paragen_core.features.store import FeatureStore
 from paragen_core.files import file_digest, reading
 from paragen_core.progress import progress_bar

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from safetensors.torch import load_file, save_file
 
-from paragen_core.features.regions import Regions
+from paragen_core.families.recurrent.encoder.regions import Regions
 from paragen_core.files import replacing
 
 

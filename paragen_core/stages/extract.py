@@ -3,11 +3,11 @@
 from collections.abc import Collection
 from pathlib import Path
 
-from paragen_core.config.extract import BackboneConfig, ExtractConfig
 from paragen_core.data.prepared import IMAGES_FILE, Picture, Prepared
+from paragen_core.families.recurrent.config.extract import BackboneConfig, ExtractConfig
+from paragen_core.families.recurrent.encoder.extractor import Extractor, ExtractorSpec
+from paragen_core.families.recurrent.encoder.precomputed import import_features
 from paragen_core.features.caching import fill_cache
-from paragen_core.features.extractor import Extractor, ExtractorSpec
-from paragen_core.features.precomputed import import_features
 from paragen_core.features.store import FeatureStore
 from paragen_core.files import file_digest
 from paragen_core.progress import log

@@ -1,15 +1,15 @@
 """generate: gives predictions, and the model folder that makes exactly those."""
 
-from paragen_core.config.generate import GenerateConfig
 from paragen_core.data.prepared import Prepared
 from paragen_core.devices import best_device
 from paragen_core.evaluation.coco_files import write_results
-from paragen_core.features.extractor import ExtractorSpec
+from paragen_core.families.recurrent.config.generate import GenerateConfig
+from paragen_core.families.recurrent.decoding.writer import Writer, subjects
+from paragen_core.families.recurrent.encoder.extractor import ExtractorSpec
+from paragen_core.families.recurrent.storage import load_model
 from paragen_core.features.store import FeatureStore
-from paragen_core.generation.model_folder import save_model_folder
-from paragen_core.generation.writer import Writer, subjects
-from paragen_core.models.storage import load_model
 from paragen_core.progress import tracked
+from paragen_core.serving.model_folder import save_model_folder
 from paragen_core.stages.outputs import Outputs
 
 

@@ -15,12 +15,12 @@ from paragen_core.data.readers.recognition import read_dataset
 from paragen_core.data.records import SPLITS, Dataset, Record
 from paragen_core.data.scenes.dataset import draw_scenes
 from paragen_core.data.splits import assign_splits
-from paragen_core.data.text import has_words, split_sentences
-from paragen_core.data.vocabulary import SPECIAL_TOKENS, UNK, Vocabulary
 from paragen_core.errors import UserError, some_of
 from paragen_core.files import file_digest, value_digest
 from paragen_core.progress import log, tracked
 from paragen_core.stages.outputs import Outputs
+from paragen_core.text.sentences import has_words, split_sentences
+from paragen_core.text.vocabulary import SPECIAL_TOKENS, UNK, Vocabulary
 
 
 def prepare(config: PrepareConfig, outputs: Outputs) -> None:

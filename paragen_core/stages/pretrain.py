@@ -7,18 +7,18 @@ from pathlib import Path
 import torch
 from torch import Tensor
 
-from paragen_core.config.model import WordModelShape
-from paragen_core.config.pretrain import PretrainConfig
 from paragen_core.data.prepared import Prepared
-from paragen_core.data.text import split_sentences
-from paragen_core.data.vocabulary import Vocabulary
 from paragen_core.devices import best_device
-from paragen_core.models.initialisation import initialise_words
-from paragen_core.models.inputs import Sentences
-from paragen_core.models.storage import save_weights
-from paragen_core.models.word_rnn import WordRNN
+from paragen_core.families.recurrent.config.model import WordModelShape
+from paragen_core.families.recurrent.config.pretrain import PretrainConfig
+from paragen_core.families.recurrent.equations.initialisation import initialise_words
+from paragen_core.families.recurrent.equations.inputs import Sentences
+from paragen_core.families.recurrent.equations.word_rnn import WordRNN
+from paragen_core.families.recurrent.storage import save_weights
+from paragen_core.families.recurrent.training.examples import token_counts
 from paragen_core.stages.outputs import Outputs, Recipe
-from paragen_core.training.examples import token_counts
+from paragen_core.text.sentences import split_sentences
+from paragen_core.text.vocabulary import Vocabulary
 from paragen_core.training.loop import Objective, Trainer
 from paragen_core.training.team import Team
 

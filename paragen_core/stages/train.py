@@ -4,26 +4,26 @@ from pathlib import Path
 
 import torch
 
-from paragen_core.config.train import TrainConfig
 from paragen_core.data.prepared import Prepared
-from paragen_core.data.text import split_sentences
-from paragen_core.data.vocabulary import Vocabulary
+from paragen_core.families.recurrent.config.train import TrainConfig
+from paragen_core.families.recurrent.decoding.writer import Writer
+from paragen_core.families.recurrent.equations.building import build_model
+from paragen_core.families.recurrent.equations.generator import Generator
+from paragen_core.families.recurrent.equations.hierarchical import HierarchicalModel
+from paragen_core.families.recurrent.equations.initialisation import initialise
+from paragen_core.families.recurrent.equations.transfer import transfer
+from paragen_core.families.recurrent.storage import load_weights, save_model
+from paragen_core.families.recurrent.training.examples import ParagraphExamples, paired, token_counts
+from paragen_core.families.recurrent.training.latent_use import latent_use
+from paragen_core.families.recurrent.training.objective import ParagraphObjective
+from paragen_core.families.recurrent.training.policy import build_policy
 from paragen_core.features.store import FeatureStore
 from paragen_core.files import write_json
-from paragen_core.generation.writer import Writer
-from paragen_core.models.building import build_model
-from paragen_core.models.generator import Generator
-from paragen_core.models.hierarchical import HierarchicalModel
-from paragen_core.models.initialisation import initialise
-from paragen_core.models.storage import load_weights, save_model
-from paragen_core.models.transfer import transfer
 from paragen_core.stages.outputs import Outputs, Recipe
+from paragen_core.text.sentences import split_sentences
+from paragen_core.text.vocabulary import Vocabulary
 from paragen_core.training.bookkeeping import Scoring, best_epoch
-from paragen_core.training.examples import ParagraphExamples, paired, token_counts
-from paragen_core.training.latent_use import latent_use
 from paragen_core.training.loop import Trainer
-from paragen_core.training.objective import ParagraphObjective
-from paragen_core.training.policy import build_policy
 from paragen_core.training.selection import validation_scoring
 from paragen_core.training.status import SELECTION
 from paragen_core.training.team import Team

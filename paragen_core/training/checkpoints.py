@@ -13,8 +13,8 @@ from safetensors import SafetensorError, safe_open
 from safetensors.torch import load_file, save_file
 from torch import Tensor, nn
 
+from paragen_core.families.recurrent.storage import weights_of
 from paragen_core.files import replacing
-from paragen_core.models.storage import weights_of
 from paragen_core.outages import OutageError
 from paragen_core.training.status import Epoch
 

@@ -14,9 +14,9 @@ from torch.nn.parallel import DistributedDataParallel
 
 from paragen_core.config.schedule import Schedule
 from paragen_core.errors import UserError
+from paragen_core.families.recurrent.training.examples import Examples, prefetched
 from paragen_core.training.bookkeeping import Bookkeeper, Scoring
 from paragen_core.training.checkpoints import TrainState, restore_checkpoint
-from paragen_core.training.examples import Examples, prefetched
 from paragen_core.training.optimizer import apply_gradient, begin_epoch, build_optimizer
 from paragen_core.training.status import Epoch, Status
 from paragen_core.training.team import Team

@@ -6,7 +6,7 @@ import torch
 from torch import nn
 
 from paragen_core.config.schedule import OptimizerConfig, Schedule
-from paragen_core.config.train import TrainConfig
+from paragen_core.families.recurrent.config.train import TrainConfig
 
 _WORDS, _TOPICS, _CRITICS = range(3)
 

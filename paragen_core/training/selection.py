@@ -4,15 +4,15 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, nullcontext
 from functools import partial
 
-from paragen_core.config.train import SelectionConfig
 from paragen_core.data.prepared import Item
 from paragen_core.evaluation.meteor import Meteor
 from paragen_core.evaluation.overlap import OverlapScorer
 from paragen_core.evaluation.results import selection_score
 from paragen_core.evaluation.scorer import Scorer
 from paragen_core.evaluation.tokenizer import tokenize
+from paragen_core.families.recurrent.config.train import SelectionConfig
+from paragen_core.families.recurrent.decoding.writer import Writer, subjects
 from paragen_core.features.store import FeatureStore
-from paragen_core.generation.writer import Writer, subjects
 from paragen_core.training.bookkeeping import Scoring
 from paragen_core.training.status import SELECTION, Epoch
 from paragen_core.training.team import Team

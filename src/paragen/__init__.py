@@ -4,11 +4,11 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from paragen_core.generation.describer import Describer
+    from paragen_core.serving.describer import Describer
 
 
 def load(folder: str | Path) -> "Describer":
     """The model in a model folder, ready to `describe` images."""
-    from paragen_core.generation.describer import Describer
+    from paragen_core.serving.describer import Describer
 
     return Describer(folder)

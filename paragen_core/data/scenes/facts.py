@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from paragen_core.data.scenes.scene import BACKGROUNDS, COLOURS, COUNTS, PLACES, SHAPES, Scene
 from paragen_core.data.scenes.wording import plural
-from paragen_core.data.text import split_sentences
+from paragen_core.text.sentences import split_sentences
 
 FACT_KINDS = ("background", "object", "colour", "count", "place")
 _SHAPE_NAMES = {name: shape for shape in SHAPES for name in (shape, plural(shape))}

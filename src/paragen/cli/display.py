@@ -9,8 +9,8 @@ from rich import box
 from rich.console import Console
 from rich.table import Table
 
-from paragen.tasks.project import Project
-from paragen.tasks.servers import address
+from paragen.tasks.project.folder import Project
+from paragen.tasks.servers.launching import address
 from paragen_core.evaluation.results import FIGURE_LABELS, Figures, Results
 from paragen_core.files import read_json
 

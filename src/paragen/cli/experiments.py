@@ -1,4 +1,4 @@
-"""Commands that compare models, and keep the best one serving."""
+"""Commands that search for models, and keep the best one serving."""
 
 import json
 from pathlib import Path
@@ -17,7 +17,7 @@ def sweep(file: Path, workers: Workers = None, cluster: Cluster = None, as_json:
     """Run a sweep, or go on with it."""
     from paragen.cli.display import show_sweep
     from paragen.cli.sweeping import run_sweep
-    from paragen.tasks.project import Project
+    from paragen.tasks.project.folder import Project
     from paragen_core.config.sweep import read_sweep
 
     use_workers(workers, cluster)
@@ -40,10 +40,10 @@ def schedule(
     as_json: Json = False,
 ) -> None:
     """Retrain on fresh data, and promote the result if it earns it."""
-    from paragen.tasks.checks import check_before_starting
-    from paragen.tasks.project import Project
-    from paragen.tasks.remote.checking import check_cluster
-    from paragen.tasks.servers import prefect_server
+    from paragen.tasks.compute.remote.checking import check_cluster
+    from paragen.tasks.project.checks import check_before_starting
+    from paragen.tasks.project.folder import Project
+    from paragen.tasks.servers.launching import prefect_server
 
     if once == (cron is not None):
         raise UserError("Give either --cron EXPR or --once.")
@@ -56,7 +56,7 @@ def schedule(
 
         from paragen.flows.retrain import retrain_flow
         from paragen.flows.schedule import serve_retraining
-        from paragen.tasks.flow_runs import run_tracked
+        from paragen.tasks.servers.flow_runs import run_tracked
 
         if cron is not None:
             serve_retraining(project, cron, timezone)
@@ -75,11 +75,11 @@ def promote(
     rollback: Annotated[bool, typer.Option("--rollback", help="Go back to the champion before.")] = False,
 ) -> None:
     """Move the champion by hand."""
-    from paragen.tasks.git_refs import GIT_REF, tag_result
-    from paragen.tasks.project import Project
-    from paragen.tasks.registry import CHAMPION, Registry
-    from paragen.tasks.run_records import finished_run
-    from paragen.tasks.tracking import Tracker
+    from paragen.tasks.project.folder import Project
+    from paragen.tasks.tracking.registry import CHAMPION, Registry
+    from paragen.tasks.tracking.run_records import finished_run
+    from paragen.tasks.tracking.tracker import Tracker
+    from paragen.tasks.versioning.git_refs import GIT_REF, tag_result
     from paragen_core.progress import log
 
     if rollback == (run is not None):
@@ -101,37 +101,12 @@ def promote(
 
 
 @app.command()
-def report(
-    runs: Annotated[
-        list[str] | None, typer.Argument(metavar="[RUN]...", help="Runs or sweeps. Default: all.")
-    ] = None,
-    out: Annotated[Path, typer.Option(metavar="FILE", help="An .html or a .csv file.")] = Path("report.html"),
-) -> None:
-    """Compare runs in one self-contained file."""
-    from paragen.tasks.project import Project
-    from paragen.tasks.run_records import load_records, runs_to_report
-    from paragen.tasks.tracking import Tracker
-    from paragen_core.comparison.report import csv_report, html_report
-    from paragen_core.files import replacing
-
-    if out.suffix not in (".html", ".csv"):
-        raise UserError(f"--out {out}: end the name with .html or .csv.")
-    tracker = Tracker(Project.find())
-    records = load_records(tracker, runs_to_report(tracker, runs or []))
-    title = runs[0] if runs and len(runs) == 1 else tracker.project.name
-    text = csv_report(records) if out.suffix == ".csv" else html_report(title, records)
-    with replacing(out) as draft:
-        draft.write_text(text, encoding="utf-8", newline="")
-    print(f"Wrote {out}")
-
-
-@app.command()
 def clean(
     older_than: Annotated[float, typer.Option(min=0, metavar="DAYS", help="Spare what is newer.")] = 30,
 ) -> None:
     """Free the disk of old sweeps and checkpoints. Registered models are spared."""
-    from paragen.tasks import cleaning
-    from paragen.tasks.project import Project
+    from paragen.tasks.project.folder import Project
+    from paragen.tasks.versioning import cleaning
 
     project = Project.find()
     with project.exclusively(), project.exclusively("sweep"), project.exclusively("retraining"):

@@ -1,4 +1,4 @@
-"""Commands that use a model, or score one's paragraphs."""
+"""Commands that use a model."""
 
 import json
 from collections.abc import Iterator, Sequence
@@ -25,8 +25,8 @@ def _images_in(paths: Sequence[Path]) -> Iterator[Path]:
 
 def _draw(image: Path, boxes: Sequence[Sequence[float]], folder: Path) -> Path:
     from paragen_core.data.images import open_image
-    from paragen_core.features.drawing import with_boxes
     from paragen_core.files import file_digest, replacing
+    from paragen_core.serving.drawing import with_boxes
 
     # The digest keeps apart images of one name, and never overwrites an image of the user's.
     path = folder / f"{image.stem}-{file_digest(image)[:6]}-{len(boxes)}-regions.png"
@@ -55,12 +55,12 @@ def describe(
     as_json: Json = False,
 ) -> None:
     """Write a paragraph about each image."""
-    from paragen.tasks.model_references import model_folder
+    from paragen.tasks.tracking.model_references import model_folder
     from paragen_core.progress import log
 
     images, failures = list(_images_in(paths)), 0
     with model_folder(model) as folder:
-        from paragen_core.generation.describer import Describer, Description
+        from paragen_core.serving.describer import Describer, Description
 
         for image, outcome in Describer(folder).describe_each(
             images, stars=stars, samples=samples, regions=regions, temperature=temperature
@@ -78,43 +78,3 @@ def describe(
             print(json.dumps(record) if as_json else plain or "\n".join(outcome.paragraphs), flush=True)
     if failures:
         raise UserError(f"{failures:,} of {len(images):,} images could not be read; they are named above.")
-
-
-@app.command()
-def score(predictions: Path, references: Path, as_json: Json = False) -> None:
-    """Score predictions against references, both in COCO's JSON formats."""
-    from paragen.cli.display import print_scores
-    from paragen_core.config.evaluate import EvaluateConfig
-    from paragen_core.evaluation.assessment import assess
-    from paragen_core.evaluation.bootstrap import intervals, resample
-    from paragen_core.evaluation.coco_files import read_matched
-    from paragen_core.evaluation.meteor import Meteor
-    from paragen_core.evaluation.scorer import Scorer
-
-    texts, reference_texts = read_matched(predictions, references)
-    config = EvaluateConfig()
-    with Meteor() as meteor:
-        assessment = assess(texts, Scorer(reference_texts, meteor))
-        bounds = (
-            intervals(resample(assessment.scores, config.resamples, config.seed)) if len(texts) > 1 else {}
-        )
-    if as_json:
-        print(json.dumps({**assessment.figures, "images": len(texts), "intervals": bounds}))
-    else:
-        print_scores(f"{len(texts):,} images", assessment.figures, bounds, {})
-
-
-@app.command()
-def bench(as_json: Json = False) -> None:
-    """Time training, decoding and scoring beside plain versions, at the papers' sizes."""
-    from paragen.cli.display import print_table
-    from paragen_core.bench.measure import measure_all
-    from paragen_core.bench.workload import Workload
-    from paragen_core.config.params import flatten
-    from paragen_core.devices import best_device
-
-    figures = measure_all(Workload(), best_device())
-    if as_json:
-        print(json.dumps(figures))
-    else:
-        print_table([figures.pop("device"), ""], [[name, f"{value:.3g}"] for name, value in flatten(figures)])

@@ -1,8 +1,6 @@
-"""Commands that make a project and run its pipeline."""
+"""Commands that run a project's pipeline."""
 
 import json
-import shlex
-from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -12,20 +10,6 @@ from paragen_core.errors import UserError
 from paragen_core.outages import OutageError
 
 app = typer.Typer()
-
-
-@app.command()
-def init(
-    folder: Annotated[Path, typer.Argument(metavar="DIR")],
-    preset: Preset = None,
-    data: Annotated[Path | None, typer.Option(help="Images and texts. Default: generated scenes.")] = None,
-    assignments: Assignments = None,
-) -> None:
-    """Make a git and DVC project."""
-    from paragen.tasks.new_project import create_project
-
-    create_project(folder, preset, data, assignments or [])
-    print(f"Made the project. Next:\n  cd {shlex.quote(str(folder))}\n  paragen run")
 
 
 @app.command()
@@ -40,8 +24,8 @@ def run(
     """Run the stages that are stale, and show the scores."""
     from paragen.cli.display import show_run
     from paragen.flows.running import bring_up_to_date
-    from paragen.tasks.checks import check_before_starting
-    from paragen.tasks.project import Project
+    from paragen.tasks.project.checks import check_before_starting
+    from paragen.tasks.project.folder import Project
     from paragen_core.evaluation.results import Results
 
     use_workers(workers, cluster)
@@ -73,9 +57,9 @@ def presets() -> None:
 @app.command(hidden=True)
 def stage(name: str) -> None:
     """Run one stage. DVC calls this."""
-    from paragen.tasks import versioning
-    from paragen.tasks.checks import check_before_starting
-    from paragen.tasks.project import Project
+    from paragen.tasks.project.checks import check_before_starting
+    from paragen.tasks.project.folder import Project
+    from paragen.tasks.versioning import stages as versioning
     from paragen_core.progress import log
 
     project = Project.find()
@@ -85,7 +69,7 @@ def stage(name: str) -> None:
                 check_before_starting(project, project.params())
                 versioning.write_code_digests(project)
                 return
-            from paragen.tasks.servers import prefect_server
+            from paragen.tasks.servers.launching import prefect_server
 
             log.info(name)
             with prefect_server(project):

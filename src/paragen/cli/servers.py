@@ -12,9 +12,9 @@ _TITLES = {"mlflow": "MLflow", "prefect": "Prefect"}
 def up() -> None:
     """Start the project's MLflow and Prefect servers."""
     from paragen.flows.running import mend_prefects_record
-    from paragen.tasks import servers
-    from paragen.tasks.project import Project
-    from paragen.tasks.tracking import Tracker
+    from paragen.tasks.project.folder import Project
+    from paragen.tasks.servers import launching as servers
+    from paragen.tasks.tracking.tracker import Tracker
     from paragen_core.progress import log
 
     project = Project.find()
@@ -35,8 +35,8 @@ def up() -> None:
 @app.command()
 def down() -> None:
     """Stop the servers that `up` started. Their data stays."""
-    from paragen.tasks.project import Project
-    from paragen.tasks.servers import stop_servers
+    from paragen.tasks.project.folder import Project
+    from paragen.tasks.servers.launching import stop_servers
 
     stopped = [_TITLES[name] for name in stop_servers(Project.find())]
     print(f"Stopped {' and '.join(stopped)}." if stopped else "No server was running.")

@@ -2,10 +2,10 @@
 
 from typing import Any
 
-from paragen.tasks.checks import check_before_starting
-from paragen.tasks.project import Project
-from paragen.tasks.remote.checking import check_cluster
-from paragen.tasks.servers import prefect_server
+from paragen.tasks.compute.remote.checking import check_cluster
+from paragen.tasks.project.checks import check_before_starting
+from paragen.tasks.project.folder import Project
+from paragen.tasks.servers.launching import prefect_server
 from paragen_core.config.sweep import Sweep
 
 
@@ -14,6 +14,6 @@ def run_sweep(project: Project, title: str, plan: Sweep) -> dict[str, Any]:
     check_cluster(project.settings)
     with project.minding_disks(), project.exclusively("sweep"), prefect_server(project):
         from paragen.flows.sweep import sweep_flow
-        from paragen.tasks.flow_runs import run_tracked
+        from paragen.tasks.servers.flow_runs import run_tracked
 
         return run_tracked(project, sweep_flow, title, title=title, sweep=plan)

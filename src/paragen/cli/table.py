@@ -28,15 +28,15 @@ def table(
 ) -> None:
     """Run presets, and print their scores beside the published ones."""
     from paragen.cli.sweeping import run_sweep
-    from paragen.tasks.project import Project
+    from paragen.tasks.project.folder import Project
     from paragen_core.config.sweep import preset_sweep
 
     use_workers(workers, cluster)
     project = Project.find()
     plan = preset_sweep(presets, assignments or [], seeds, test, project.edited_params(None, [])[0])
     trials = run_sweep(project, "table", plan)["trials"]
-    from paragen.tasks.run_records import finished_run, load_record
-    from paragen.tasks.tracking import Tracker
+    from paragen.tasks.tracking.run_records import finished_run, load_record
+    from paragen.tasks.tracking.tracker import Tracker
     from paragen_core.comparison.table import papers_table
 
     tracker, split = Tracker(project), "test" if test else "val"

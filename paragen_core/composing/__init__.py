@@ -1,0 +1,1 @@
+"""Choosing among candidate sentences, for any family."""

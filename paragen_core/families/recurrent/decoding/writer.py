@@ -1,0 +1,105 @@
+"""From region features to prose."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from itertools import islice
+from typing import Self
+
+from paragen_core.composing.length import favoured_length
+from paragen_core.data.prepared import Item, Prepared
+from paragen_core.families.recurrent.config.decoding import DecodingConfig
+from paragen_core.families.recurrent.decoding.composing import compose
+from paragen_core.families.recurrent.decoding.concatenation import captions, phrases
+from paragen_core.families.recurrent.decoding.decoder import Paragraph, decode
+from paragen_core.families.recurrent.decoding.memory import Memory
+from paragen_core.families.recurrent.decoding.template import template
+from paragen_core.families.recurrent.equations.flat import FlatModel
+from paragen_core.families.recurrent.equations.generator import Generator
+from paragen_core.families.recurrent.equations.inputs import Images, Subject, seed_of
+from paragen_core.features.store import FeatureStore
+from paragen_core.text.sentences import Sentence, one_line, to_prose
+from paragen_core.text.vocabulary import Vocabulary
+
+BATCH_SIZE = 256
+
+
+def subjects(items: Iterable[Item], features: FeatureStore) -> Iterator[Subject]:
+    return (Subject(features[item.digest], item.stars, seed_of(item.digest)) for item in items)
+
+
+@dataclass(frozen=True)
+class Writer:
+    model: Generator
+    vocabulary: Vocabulary
+    decoding: DecodingConfig
+    memory: Memory | None = None
+
+    @classmethod
+    def fitted(
+        cls,
+        model: Generator,
+        vocabulary: Vocabulary,
+        decoding: DecodingConfig,
+        prepared: Prepared,
+        features: FeatureStore,
+    ) -> Self:
+        """With all that `decoding` takes from the training data."""
+        if decoding.target_words == "auto":
+            length = favoured_length(text.text for text in prepared.texts("train", ["paragraph", "unpaired"]))
+            decoding = decoding.model_copy(update={"target_words": length})
+        imagined = decoding.method == "consensus" and decoding.consensus.imagined
+        memory = Memory.build(prepared, features, imagined) if decoding.uses_memory else None
+        return cls(model, vocabulary, decoding, memory)
+
+    @property
+    def varies(self) -> bool:
+        """Whether another seed gives another paragraph."""
+        draws = self.decoding.temperature > 0 and self.decoding.method not in ("phrases", "template")
+        return self.decoding.uses_model and (draws or self.model.config.latent)
+
+    def write(self, subjects: Iterable[Subject]) -> Iterator[str]:
+        rating = self.model.stars
+        usual = None if rating is None else int(rating.usual)
+        # A model that reads no rating gets none, nor does its memory.
+        remaining = (
+            replace(s.varied(self.decoding.seed), stars=usual and (s.stars or usual)) for s in subjects
+        )
+        for batch in _batches(remaining):
+            if self.decoding.method == "nearest":
+                assert self.memory is not None
+                yield from (one_line(self.memory.texts[i]) for i in self.memory.nearest(batch, 1)[1][:, 0])
+            else:
+                yield from map(to_prose, self._sentences(batch))
+
+    def _sentences(self, batch: Sequence[Subject]) -> Sequence[Sequence[Sentence]]:
+        model, config = self.model, self.decoding
+        if config.method == "paragraph":
+            return self._spelt(decode(model, self._images(batch), config))
+        if config.method == "consensus":
+            assert self.memory is not None
+            return compose(self.memory, batch, self._drawn(batch), config)
+        assert isinstance(model, FlatModel)
+        if config.method == "captions":
+            return self._spelt(captions(model, self._images(batch), config))
+        found = phrases(model, self._images(batch), config)
+        if config.method == "template":
+            return [template(some, self.vocabulary)[: config.max_sentences] for some in found]
+        return self._spelt([phrase.words for phrase in some[: config.max_sentences]] for some in found)
+
+    def _drawn(self, batch: Sequence[Subject]) -> Iterator[list[list[Sentence]]]:
+        count = self.decoding.consensus.drawn
+        for some in _batches(iter(batch), max(1, BATCH_SIZE // max(1, count))):
+            drawn = self._spelt(
+                decode(self.model, self._images(some).repeated(count), self.decoding) if count else []
+            )
+            yield from (drawn[place * count :][:count] for place in range(len(some)))
+
+    def _images(self, batch: Sequence[Subject]) -> Images:
+        return Images.stack(batch, next(self.model.parameters()).device)
+
+    def _spelt(self, paragraphs: Iterable[Paragraph]) -> list[list[Sentence]]:
+        return [list(map(self.vocabulary.decode, paragraph)) for paragraph in paragraphs]
+
+
+def _batches(subjects: Iterator[Subject], size: int = BATCH_SIZE) -> Iterator[list[Subject]]:
+    return iter(lambda: list(islice(subjects, size)), [])

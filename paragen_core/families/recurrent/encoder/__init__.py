@@ -1,0 +1,1 @@
+"""Region features from a frozen, pretrained backbone."""

@@ -1,0 +1,23 @@
+"""The sentence RNN (Krause et al., section 4.3; the topic generation net of Chatterjee and Schwing)."""
+
+from torch import Tensor, nn
+
+from paragen_core.families.recurrent.kernels.cells import Packing, State, build_rnn, run_packed
+from paragen_core.families.recurrent.kernels.products import Linear
+
+
+class SentenceRNN(nn.Module):
+    """Reads the pooled image once a sentence, and gives that sentence's topic and stop logit."""
+
+    def __init__(self, cell: str, pooled_size: int, hidden_size: int, topic_size: int) -> None:
+        super().__init__()
+        self.rnn = build_rnn(cell, pooled_size, hidden_size)
+        self.stop = Linear(hidden_size, 1)
+        self.topic = nn.Sequential(Linear(hidden_size, topic_size), nn.ReLU(), Linear(topic_size, topic_size))
+
+    def forward(self, pooled: Tensor, counts: Tensor, first: State | None) -> tuple[Tensor, Tensor]:
+        """Topics [sentences, topic size] and stop logits [sentences], paragraph after paragraph."""
+        packing = Packing.of(counts)
+        hidden = run_packed(self.rnn, pooled, packing.sequence.to(pooled.device), packing, first)
+        hidden = hidden[packing.by_sequence().to(pooled.device)]
+        return self.topic(hidden), self.stop(hidden).squeeze(1)

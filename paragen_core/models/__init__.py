@@ -1,1 +1,0 @@
-"""The papers' equations, one small module each."""

@@ -1,1 +1,0 @@
-"""Using the training paragraphs themselves, beside a model or in place of one."""

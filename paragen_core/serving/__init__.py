@@ -1,0 +1,1 @@
+"""Model folders, and describing pictures with them."""

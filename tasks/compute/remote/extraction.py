@@ -1,0 +1,61 @@
+"""Filling this machine's feature cache with the cluster's help."""
+
+import json
+from dataclasses import replace
+
+from paragen.tasks.compute.remote.extraction_worker import FEATURES, part_file
+from paragen.tasks.compute.remote.jobs import carry_out, new_order, temporary
+from paragen.tasks.compute.remote.shipping import in_parallel, send
+from paragen.tasks.compute.remote.storage import Storage
+from paragen.tasks.project.settings import Settings
+from paragen_core.data.prepared import Prepared
+from paragen_core.families.recurrent.config.extract import BackboneConfig
+from paragen_core.families.recurrent.encoder.extractor import Extractor
+from paragen_core.features.caching import BATCH_SIZE
+from paragen_core.features.hub import used_files
+from paragen_core.features.store import FeatureStore
+from paragen_core.progress import log, progress_bar
+from paragen_core.stages.outputs import Outputs
+
+_PART_SIZE = 4 * BATCH_SIZE
+
+
+def extract_on_cluster(settings: Settings, config: BackboneConfig, outputs: Outputs) -> None:
+    assert settings.cluster
+    extractor = Extractor(config)
+    spec = extractor.spec
+    cache = FeatureStore(settings.feature_cache / spec.identity)
+    pictures = Prepared(outputs["prepare"]).pictures.values()
+    images = {p.digest: outputs.root / p.path for p in pictures if p.digest not in cache}
+    # The stage itself names an image that has gone or changed since it was prepared.
+    if not (images := {digest: path for digest, path in images.items() if path.is_file()}):
+        return
+    with temporary(new_order(settings)) as order:
+        storage, job = Storage.of(order), Storage.of_job(order)
+        networks = {
+            f"{role}/{f.name}": f for role, folder in extractor.folders.items() for f in used_files(folder)
+        }
+        index = send(storage, images | networks)
+        weights = {name: digest for name, digest in index.items() if name not in images}
+        digests = [digest for digest in images if index[digest] == digest]
+        parts = [digests[start : start + _PART_SIZE] for start in range(0, len(digests), _PART_SIZE)]
+        for number, part in enumerate(parts):
+            (job / part_file(number)).write(json.dumps(part).encode())
+        details = {"parts": len(parts), "spec": spec.model_dump(), "networks": weights}
+        collected: set[str] = set()
+
+        def move_to_cache(digest: str) -> str:
+            (job / FEATURES / digest).download(cache.path(digest))
+            (job / FEATURES / digest).delete()
+            return digest
+
+        with progress_bar("extracting on the cluster") as show:
+
+            def collect() -> None:
+                """As they come, so that an interrupted extraction goes on where it stopped."""
+                collected.update(in_parallel(move_to_cache, list((job / FEATURES).sizes())))
+                show(len(collected), len(digests))
+
+            carry_out(settings.cluster, replace(order, kind="extract", details=details), collect)
+            collect()
+    log.info(f"  {len(collected):,} images extracted on the cluster, into the cache")

@@ -1,0 +1,43 @@
+"""Extracting one part of the images on a node."""
+
+import json
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from paragen.tasks.compute.remote.order import Order
+from paragen.tasks.compute.remote.storage import Storage
+
+if TYPE_CHECKING:
+    from paragen_core.families.recurrent.encoder.extractor import Extractor
+
+FEATURES = "features"
+# Ray gives one process many parts, and loading a backbone can take longer than a part.
+_EXTRACTORS: dict[str, "Extractor"] = {}
+
+
+def part_file(number: int) -> str:
+    return f"parts/{number}.json"
+
+
+def extract_part(order: Order, number: int) -> None:
+    from paragen.tasks.compute.remote.shipping import received
+    from paragen_core.features.caching import fill_cache
+    from paragen_core.features.store import FeatureStore
+
+    job = Storage.of_job(order)
+    digests = json.loads((job / part_file(number)).read() or b"")
+    index = {digest: digest for digest in digests} | order.details["networks"]
+    with received(Storage.of(order), index, f"{order.id}-{number}") as folder:
+        features = FeatureStore(folder / FEATURES)
+        fill_cache(features, _extractor(order, folder), {digest: folder / digest for digest in digests})
+        for digest in digests:
+            (job / FEATURES / digest).upload(features.path(digest))
+
+
+def _extractor(order: Order, folder: Path) -> "Extractor":
+    from paragen_core.families.recurrent.encoder.extractor import Extractor, ExtractorSpec
+
+    if order.id not in _EXTRACTORS:
+        spec = ExtractorSpec.model_validate(order.details["spec"])
+        _EXTRACTORS[order.id] = Extractor.from_spec(spec.renamed(lambda role, _: str(folder / role)))
+    return _EXTRACTORS[order.id]

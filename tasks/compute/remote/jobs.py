@@ -1,0 +1,84 @@
+"""Giving the cluster an order, and waiting for it to be carried out."""
+
+import json
+import shutil
+import tempfile
+import time
+import uuid
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import asdict
+from pathlib import Path
+
+import paragen
+import paragen_core
+from paragen.tasks.compute.remote.node_checks import PROBE, versions
+from paragen.tasks.compute.remote.order import ORDER_VARIABLE, Order, answers
+from paragen.tasks.compute.remote.storage import Storage, s3_endpoint
+from paragen.tasks.compute.remote.submission import as_node, through_ray_jobs
+from paragen.tasks.project.settings import Settings
+from paragen_core.errors import StageError, UserError
+from paragen_core.outages import OutageError
+from paragen_core.progress import log
+
+_LOG_LINES_SHOWN = 60
+
+
+def new_order(settings: Settings) -> Order:
+    """An order to check the cluster, from which the others are made."""
+    assert settings.storage
+    return Order(
+        "check",
+        uuid.uuid4().hex,
+        settings.storage,
+        s3_endpoint(),
+        versions(),
+        settings.workers,
+        settings.threads,
+    )
+
+
+@contextmanager
+def temporary(order: Order) -> Iterator[Order]:
+    """For an order that leaves nothing to resume from."""
+    try:
+        yield order
+    finally:
+        with suppress(OutageError):
+            Storage.of_job(order).delete_folder()
+
+
+def carry_out(address: str, order: Order, meanwhile: Callable[[], None] = lambda: None) -> None:
+    """Calls `meanwhile` every second. The job is stopped if this is interrupted."""
+    (Storage.of_job(order) / PROBE).write(b"written by the machine that gives the order")
+    submit = through_ray_jobs if "://" in address else as_node
+    variables = {ORDER_VARIABLE: json.dumps(asdict(order))}
+    with _copy_of_code() as code, submit(address, order.id, code, variables) as look:
+        succeeded, told = None, 0
+        while succeeded is None:
+            time.sleep(1)
+            succeeded, output = look()
+            with suppress(OutageError):  # the job outlasts a storage that this machine cannot reach just now
+                meanwhile()
+            for kind, text in answers(output)[told:]:
+                if kind != "note":
+                    raise (OutageError if kind == "outage" else UserError)(text)
+                log.info(f"  {text}")
+                told += 1
+    if not succeeded:
+        log.info("\n".join(output.splitlines()[-_LOG_LINES_SHOWN:]))
+        raise StageError("The job on the cluster failed. The end of its log is above.")
+
+
+@contextmanager
+def _copy_of_code() -> Iterator[list[str]]:
+    """A copy, because an editable install is made of links, and lies beside files that must not travel."""
+    with tempfile.TemporaryDirectory(prefix="paragen-code-") as folder:
+        yield [
+            shutil.copytree(
+                package.__path__[0],
+                str(Path(folder, package.__name__)),
+                ignore=shutil.ignore_patterns("__pycache__", ".*"),
+            )
+            for package in (paragen, paragen_core)
+        ]

@@ -1,0 +1,38 @@
+"""Training on the cluster, from this machine's side."""
+
+import json
+from contextlib import suppress
+from dataclasses import asdict, replace
+from pathlib import Path
+
+from paragen.tasks.compute.remote.jobs import carry_out, new_order
+from paragen.tasks.compute.remote.shipping import send
+from paragen.tasks.compute.remote.storage import Storage
+from paragen.tasks.compute.remote.training_worker import INPUTS, RESULT
+from paragen.tasks.project.settings import Settings
+from paragen_core.files import read_json, write_json
+from paragen_core.stages.outputs import STAGES, Outputs, Recipe
+from paragen_core.training.status import STATUS_FILE
+
+
+def train_on_cluster(settings: Settings, recipe: Recipe, outputs: Outputs, work: Path) -> None:
+    """Keeps the status in `work` current, as a worker on this machine would."""
+    assert settings.cluster
+    order = new_order(settings)
+    # Kept until the training ends. A teammate's training of the same recipe gets a folder of its own.
+    if not (noted := work / "order.json").exists():
+        write_json(noted, order.id)
+    order = replace(order, kind="train", id=read_json(noted), details=asdict(recipe))
+    job = Storage.of_job(order)
+    files = [path for stage in recipe.inputs if stage in STAGES for path in outputs[stage].rglob("*")]
+    index = send(Storage.of(order), {f.relative_to(outputs.root).as_posix(): f for f in files if f.is_file()})
+    (job / INPUTS).write(json.dumps(index).encode())
+
+    def copy_status() -> None:
+        # There is none at first, and one that is replaced while S3 serves it comes cut short.
+        with suppress(json.JSONDecodeError):
+            write_json(work / STATUS_FILE, json.loads((job / STATUS_FILE).read() or b""))
+
+    carry_out(settings.cluster, order, copy_status)
+    (job / RESULT).download_folder(outputs[recipe.stage])
+    job.delete_folder()

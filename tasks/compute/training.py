@@ -1,0 +1,71 @@
+"""Running the train stage on its workers, while this process reports on it."""
+
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from paragen.tasks.compute.following import following, work_folder
+from paragen.tasks.compute.local_cluster import local_cluster
+from paragen.tasks.project.folder import Project
+from paragen.tasks.project.full_disk import naming_a_full_disk
+from paragen.tasks.servers.launching import without_credentials
+from paragen.tasks.tracking.live_run import LiveRun
+from paragen.tasks.versioning.stages import note_in_journal
+from paragen_core.families.recurrent.config.train import TrainConfig
+from paragen_core.progress import log
+from paragen_core.stages.outputs import Outputs, Recipe
+from paragen_core.training.status import Epoch
+
+if TYPE_CHECKING:
+    from paragen_core.training.team import Team
+
+
+def _job(config: TrainConfig, recipe: Recipe, outputs: Outputs, work: Path) -> Callable[["Team"], None]:
+    """A closure travels by value, so only the workers pay for importing torch."""
+
+    def job(team: "Team") -> None:
+        from paragen_core.stages.train import train
+
+        with naming_a_full_disk(work):
+            train(config, recipe, outputs, work, team)
+
+    return job
+
+
+def train_and_track(project: Project, config: TrainConfig) -> None:
+    outputs, workers = project.outputs, project.settings.workers
+    recipe = outputs.recipe("train", config, "prepare", "extract", "pretrain")
+    with work_folder(project, recipe) as work, LiveRun(project, recipe) as run:
+        job = _job(config, recipe, outputs, work)
+
+        def forward(history: Sequence[Epoch]) -> None:
+            note_in_journal(history=history)
+            run.forward(history)
+
+        team = f"{workers} worker{'s' * (workers > 1)}"
+        if cluster := project.settings.cluster:
+            from paragen.tasks.compute.remote.training import train_on_cluster
+
+            log.info(f"  on Ray Train, with {team} at {without_credentials(cluster)}")
+            with following(work, forward):
+                train_on_cluster(project.settings, recipe, outputs, work)
+        elif workers:
+            log.info(f"  on Ray Train, with {team}")
+            with local_cluster(), following(work, forward):
+                from paragen_core.training.ray_worker import run_on_workers
+
+                run_on_workers(job, workers, project.settings.threads, lambda note: log.info(f"  {note}"))
+        else:
+            import torch
+
+            from paragen_core.devices import best_device
+            from paragen_core.training.team import Team
+
+            torch.set_num_threads(project.settings.threads)
+            with following(work, forward):
+                job(Team(best_device()))
+    summary = outputs.manifest("train").summary
+    log.info(
+        f"  kept epoch {summary['best_epoch']}; "
+        f"the length limits cut {summary['words_cut_percent']:.1f}% of the training words"
+    )

@@ -1,0 +1,1 @@
+"""The project's own servers, and runs in Prefect."""

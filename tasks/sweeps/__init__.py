@@ -1,0 +1,1 @@
+"""Optuna, and a sweep's trials."""

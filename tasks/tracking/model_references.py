@@ -1,0 +1,64 @@
+"""Finding the model folder that `--model` names."""
+
+import os
+import re
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from paragen.tasks.project.folder import Project
+from paragen_core.errors import UserError
+
+if TYPE_CHECKING:
+    from mlflow import MlflowClient
+
+_RUN = re.compile(r"(?:runs:/)?([0-9a-f]{32})(?:/model)?")
+_REGISTERED = re.compile(r"models:/([^/@]+)(?:@([\w-]+)|/(\d+))")
+_WITHIN_MLFLOW_MODEL = "data/model"
+MODEL_ARTIFACT = "model"
+
+
+@contextmanager
+def model_folder(reference: str | None) -> Iterator[Path]:
+    if reference is None:
+        yield Project.find().outputs.model
+    elif (folder := Path(reference)).is_dir():
+        yield folder / _WITHIN_MLFLOW_MODEL if (folder / "MLmodel").exists() else folder
+    elif _RUN.fullmatch(reference) or _REGISTERED.fullmatch(reference):
+        with _from_mlflow(reference) as downloaded:
+            yield downloaded
+    else:
+        raise UserError(f"--model {reference} is not a folder, an MLflow run id or models:/NAME@ALIAS.")
+
+
+@contextmanager
+def _from_mlflow(reference: str) -> Iterator[Path]:
+    from mlflow import MlflowClient
+    from mlflow.exceptions import MlflowException
+
+    from paragen.tasks.tracking.tracker import Tracker
+
+    try:
+        client = MlflowClient() if os.environ.get("MLFLOW_TRACKING_URI") else Tracker(Project.find()).client
+        run_id = _RUN.sub(r"\1", reference)
+        if registered := _REGISTERED.fullmatch(reference):
+            name, alias, number = registered.groups()
+            found = (
+                client.get_model_version_by_alias(name, alias)
+                if alias
+                else client.get_model_version(name, number)
+            )
+            run_id = str(found.run_id)
+        with downloaded_model(client, run_id) as folder:
+            yield folder
+    except MlflowException as error:
+        raise UserError(f"--model {reference}: {error.message}") from error
+
+
+@contextmanager
+def downloaded_model(client: "MlflowClient", run_id: str) -> Iterator[Path]:
+    """Only the weights and settings: the code that is stored beside them is never run here."""
+    with tempfile.TemporaryDirectory() as scratch:
+        yield Path(client.download_artifacts(run_id, f"{MODEL_ARTIFACT}/{_WITHIN_MLFLOW_MODEL}", scratch))

@@ -1,0 +1,127 @@
+"""Putting a finished result on the dashboard, from the stages' files and only once."""
+
+import tempfile
+import warnings
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+
+import mlflow
+from mlflow.entities import Run
+from mlflow.models import ModelSignature
+from mlflow.types import ColSpec, Schema, TensorSpec
+
+import paragen_core
+from paragen.tasks.project.folder import Project
+from paragen.tasks.tracking.model_references import MODEL_ARTIFACT
+from paragen.tasks.tracking.tracker import (
+    PUBLISHED,
+    RESULT_ID,
+    TRAINING_ID,
+    TRAINING_KEY,
+    Tracker,
+    reaching_mlflow,
+    training_name,
+)
+from paragen_core.config.params import flatten
+from paragen_core.evaluation.results import Results, selection_score
+from paragen_core.families.recurrent.config.train import TrainConfig
+from paragen_core.files import read_json
+from paragen_core.stages.outputs import Manifest, Outputs
+
+_SERVING_PACKAGES = (
+    "huggingface-hub numpy pandas pillow pyarrow pydantic rich safetensors textblob timm torch torchvision "
+    "transformers"
+)
+
+
+def publish(project: Project) -> str:
+    """The id of the MLflow run that holds the project's current outputs."""
+    with reaching_mlflow():
+        return _publish(Tracker(project), project.outputs)
+
+
+def _publish(tracker: Tracker, outputs: Outputs) -> str:
+    training, generation, evaluation = map(outputs.manifest, ("train", "generate", "evaluate"))
+    begun = tracker.runs_tagged(RESULT_ID, evaluation.id)
+    if published := [run for run in begun if PUBLISHED in run.data.tags]:
+        return str(published[0].info.run_id)
+    # The first result of a training goes to the run that followed it. Later ones get runs of their own.
+    runs = begun or [
+        run for run in tracker.runs_tagged(TRAINING_KEY, training.recipe.key) if _is_free(run, training)
+    ]
+    run_id: str = runs[0].info.run_id if runs else tracker.start_run(training.recipe)
+    name = training_name(TrainConfig.model_validate(training.recipe.params))
+    later = [generation.recipe, evaluation.recipe]
+    tags = {
+        RESULT_ID: evaluation.id,
+        TRAINING_ID: training.id,
+        "mlflow.runName": f"S={generation.recipe.params['max_sentences']} {name} {evaluation.id[:4]}",
+        **{name: training.summary[name] for name in ("device", "workers", "threads")},
+        **{f"{split}_version": digest for split, digest in evaluation.summary["split_versions"].items()},
+        **{f"code_version.{recipe.stage}": recipe.code for recipe in later},
+    }
+    tracker.log(run_id, tags=tags)
+    results = Results.load(outputs["evaluate"])
+    tracker.log(run_id, _metrics(results, outputs), params={recipe.stage: recipe.params for recipe in later})
+    tracker.log_history(run_id, read_json(outputs["train"] / "history.json"))
+    tracker.client.log_artifacts(run_id, str(outputs["evaluate"]), "evaluate")
+    tracker.client.log_artifact(run_id, str(outputs["train"] / "history.json"))
+    _log_samples(tracker, run_id, outputs)
+    _log_model(tracker, run_id, outputs)
+    tracker.client.set_terminated(run_id, "FINISHED")
+    tracker.log(run_id, tags={PUBLISHED: "true"})
+    return run_id
+
+
+def _is_free(run: Run, training: Manifest) -> bool:
+    return RESULT_ID not in run.data.tags and run.data.tags.get(TRAINING_ID, training.id) == training.id
+
+
+def _metrics(results: Results, outputs: Outputs) -> dict[str, float]:
+    selection = outputs.manifest("train").recipe.params["selection"]["scores"]
+    figures: dict[str, Any] = {"val_selection": selection_score(results.scores["val"], selection)}
+    for split, scores in results.scores.items():
+        figures |= {f"{split}_{name}": value for name, value in scores.items()}
+        for name, (low, high) in results.intervals[split].items():
+            figures |= {f"interval/{split}_{name}_low": low, f"interval/{split}_{name}_high": high}
+        for control, control_scores in results.controls[split].items():
+            figures |= {f"{control}/{split}_{name}": value for name, value in control_scores.items()}
+    for stage in ("prepare", "train"):
+        summary = outputs.manifest(stage).summary
+        figures |= {f"{stage}/{name.replace(' ', '_')}": value for name, value in flatten(summary)}
+    return {name: value for name, value in figures.items() if isinstance(value, int | float)}
+
+
+def _log_samples(tracker: Tracker, run_id: str, outputs: Outputs) -> None:
+    samples = read_json(outputs["evaluate"] / "samples.json")
+    table = {
+        column: [sample[column] for sample in samples] for column in ("paragraph", "reference", "image_id")
+    }
+    pictures = [outputs["evaluate"] / sample["thumbnail"] for sample in samples if sample["thumbnail"]]
+    if len(pictures) == len(samples):
+        table = {"image": [mlflow.Image(str(picture)) for picture in pictures], **table}
+    # MLflow appends to a table that exists, as it would after an interrupted attempt.
+    if "samples.json" not in {artifact.path for artifact in tracker.client.list_artifacts(run_id)}:
+        tracker.client.log_table(run_id, table, "samples.json")
+
+
+def _log_model(tracker: Tracker, run_id: str, outputs: Outputs) -> None:
+    """The model carries paragen's core, so serving it installs no package of that name from anywhere."""
+    inputs: list[ColSpec | TensorSpec] = [ColSpec("binary", "image")]
+    if outputs.manifest("train").recipe.params["model"].get("stars"):
+        inputs.append(ColSpec("long", "stars", required=False))
+    # The warning asks for an example input, which would put one of the user's images into the model.
+    with tempfile.TemporaryDirectory() as scratch, warnings.catch_warnings(action="ignore"):
+        folder = Path(scratch, MODEL_ARTIFACT)
+        mlflow.pyfunc.save_model(
+            folder,
+            loader_module="paragen_core.serving.mlflow_model",
+            data_path=str(outputs.model),
+            code_paths=[str(Path(paragen_core.__file__).resolve().parent)],
+            signature=ModelSignature(Schema(inputs), Schema([ColSpec("string")])),
+            pip_requirements=[
+                f"{name}=={version(name).partition('+')[0]}" for name in _SERVING_PACKAGES.split()
+            ],
+        )
+        tracker.client.log_artifacts(run_id, str(folder), MODEL_ARTIFACT)

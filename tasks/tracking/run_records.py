@@ -1,0 +1,92 @@
+"""Reading finished runs back from MLflow."""
+
+import ast
+import re
+import tempfile
+from collections.abc import Sequence
+from pathlib import Path
+
+import pandas as pd
+from mlflow.entities import Run
+from mlflow.exceptions import MlflowException
+
+from paragen.tasks.tracking.tracker import PUBLISHED, Tracker
+from paragen_core.comparison.leads import Scored
+from paragen_core.comparison.runs import RunRecord, Sample
+from paragen_core.errors import UserError
+from paragen_core.evaluation.results import Results
+from paragen_core.files import read_json
+from paragen_core.progress import log, tracked
+
+SWEEP_RUNS = "paragen.trial_runs"
+
+
+def find_run(tracker: Tracker, reference: str) -> Run:
+    """By its id, by the first characters of its id, or by its name."""
+    try:
+        if re.fullmatch("[0-9a-f]{32}", reference):
+            return tracker.client.get_run(reference)
+    except MlflowException as error:
+        raise UserError(f"The run {reference} cannot be read: {error.message}") from error
+    runs = tracker.client.search_runs([tracker.experiment], max_results=50_000)
+    found = [run for run in runs if run.info.run_name == reference]
+    found = found or [run for run in runs if len(reference) >= 6 and run.info.run_id.startswith(reference)]
+    if len(found) != 1:
+        raise UserError(
+            f"{len(found) or 'No'} runs match {reference!r}. Give a run's id, as the dashboard shows it."
+        )
+    return found[0]
+
+
+def finished_run(tracker: Tracker, reference: str) -> Run:
+    run = find_run(tracker, reference)
+    if PUBLISHED not in run.data.tags:
+        raise UserError(f"The run {run.info.run_name} has no model and no scores. Choose a finished run.")
+    return run
+
+
+def runs_to_report(tracker: Tracker, references: Sequence[str]) -> list[Run]:
+    """A sweep stands for its trials. With no references: every run on the newest run's validation data."""
+    if references:
+        ids = [
+            i for r in references for i in find_run(tracker, r).data.tags.get(SWEEP_RUNS, "").split() or [r]
+        ]
+        return list({run.info.run_id: run for run in (finished_run(tracker, i) for i in ids)}.values())
+    runs = tracker.runs_tagged(PUBLISHED, "true")
+    if not runs:
+        raise UserError("This project has no finished run yet. Start with: paragen run")
+    comparable = [run for run in runs if run.data.tags["val_version"] == runs[0].data.tags["val_version"]]
+    if len(comparable) < len(runs):
+        log.info(f"Left out {len(runs) - len(comparable)} runs that were scored on other validation data")
+    return comparable
+
+
+def load_records(tracker: Tracker, runs: Sequence[Run]) -> list[RunRecord]:
+    return [load_record(tracker, run) for run in tracked(runs, len(runs), "reading runs")]
+
+
+def load_record(tracker: Tracker, run: Run, split: str = "val") -> RunRecord:
+    run_id = run.info.run_id
+    with tempfile.TemporaryDirectory() as scratch:
+        folder = Path(tracker.client.download_artifacts(run_id, "evaluate", scratch))
+        results = Results.load(folder)
+        samples = [
+            Sample(
+                s["image_id"],
+                s["paragraph"],
+                s["reference"],
+                (folder / s["thumbnail"]).read_bytes() if s["thumbnail"] else None,
+            )
+            for s in read_json(folder / "samples.json")
+        ]
+        return RunRecord(
+            id=run_id,
+            name=run.info.run_name,
+            params=run.data.params,
+            selection=ast.literal_eval(run.data.params["train.selection.scores"]),
+            val_version=run.data.tags["val_version"],
+            results=results,
+            scored=Scored(results.scores[split], pd.read_parquet(folder / f"{split}_resamples.parquet")),
+            history=read_json(Path(tracker.client.download_artifacts(run_id, "history.json", scratch))),
+            samples=samples,
+        )

@@ -1,0 +1,177 @@
+"""The project's MLflow experiment."""
+
+import logging
+import os
+import sqlite3
+import time
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import closing, contextmanager, suppress
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+from urllib.parse import unquote, urlsplit
+
+from filelock import FileLock
+from mlflow import MlflowClient
+from mlflow.entities import Metric, Param, Run, RunTag
+from mlflow.exceptions import MlflowException
+from sqlalchemy.exc import SQLAlchemyError
+
+from paragen.tasks.project.folder import Project
+from paragen.tasks.project.liveness import dead_runs
+from paragen.tasks.project.programs import output_of
+from paragen.tasks.servers.launching import ADDRESS_VARIABLES, mlflow_database, without_credentials
+from paragen_core.config.params import flatten
+from paragen_core.config.presets import model_name
+from paragen_core.errors import UserError
+from paragen_core.families.recurrent.config.train import TrainConfig
+from paragen_core.outages import OutageError
+from paragen_core.stages.outputs import Recipe
+from paragen_core.training.status import Epoch
+
+TRAINING_KEY, TRAINING_ID, RESULT_ID = "paragen.training_key", "paragen.training_id", "paragen.result_id"
+PUBLISHED = "paragen.published"
+# Without it, the dashboard opens on its pages for language-model traces.
+_TRAINING_EXPERIMENT = {"mlflow.experimentKind": "custom_model_development"}
+PARENT_VARIABLE = "PARAGEN_PARENT_MLFLOW_RUN"
+
+
+class TrackingError(OutageError):
+    """MLflow cannot be used just now."""
+
+
+@contextmanager
+def reaching_mlflow() -> Iterator[None]:
+    try:
+        yield
+    except (MlflowException, SQLAlchemyError, ModuleNotFoundError) as error:
+        cause = without_credentials(" ".join(str(error).split()))[:300]
+        raise TrackingError(
+            f"MLflow cannot be used: {cause} Check MLFLOW_TRACKING_URI, and run this again."
+        ) from None
+
+
+class Tracker:
+    """Writes to the server in MLFLOW_TRACKING_URI, or else straight to the project's own database."""
+
+    def __init__(self, project: Project) -> None:
+        self.project = project
+        configured = os.environ.get(ADDRESS_VARIABLES["mlflow"])
+        self.uri = configured or f"sqlite:///{mlflow_database(project)}"
+        # MLflow logs a traceback of each error that it also raises, and prints links among --json's output.
+        logging.getLogger("mlflow").setLevel(logging.CRITICAL)
+        os.environ["MLFLOW_SUPPRESS_PRINTING_URL_TO_STDOUT"] = "true"
+        # By default MLflow retries for minutes, in which training's progress would not be shown.
+        os.environ.setdefault("MLFLOW_HTTP_REQUEST_MAX_RETRIES", "2")
+        os.environ.setdefault("MLFLOW_ENABLE_ARTIFACTS_PROGRESS_BAR", "false")
+        # A server stores artifacts itself. A bare database would put them in the current folder.
+        is_server = configured and "sql" not in urlsplit(self.uri).scheme
+        artifacts = None if is_server else (project.state / "artifacts").as_uri()
+        with FileLock(project.state / "mlflow.lock"), reaching_mlflow():
+            self.client = MlflowClient(self.uri, os.environ.get("MLFLOW_REGISTRY_URI") or self.uri)
+            self.experiment = self._open_experiment(artifacts, is_own=not configured)
+        self.close_dead_runs()
+
+    def _open_experiment(self, location: str | None, is_own: bool) -> str:
+        name = self.project.name
+        found = self.client.get_experiment_by_name(name)
+        if not found:
+            return str(self.client.create_experiment(name, location, _TRAINING_EXPERIMENT))
+        if found.lifecycle_stage == "deleted":
+            raise UserError(f"The MLflow experiment {name} is deleted. Restore it, or rename the project.")
+        stored = urlsplit(found.artifact_location)
+        if is_own and location and found.artifact_location != location:
+            self._follow_move(found.artifact_location, location)
+        elif stored.scheme == "file" and not Path(unquote(stored.path)).parent.is_dir():
+            raise UserError(
+                f"MLflow keeps the models of {name} in {unquote(stored.path)}, which this machine lacks. "
+                "Share runs through a server that stores artifacts itself, or unset MLFLOW_TRACKING_URI."
+            )
+        return str(found.experiment_id)
+
+    def close_dead_runs(self) -> None:
+        for run_id, status in dead_runs(self.project, "mlflow"):
+            with suppress(MlflowException):
+                self.client.set_terminated(run_id, status or "KILLED")
+
+    def _follow_move(self, old: str, new: str) -> None:
+        """MLflow stores absolute paths, and has no call to change them when the project has moved."""
+        columns = {
+            "experiments": "artifact_location",
+            "runs": "artifact_uri",
+            "model_versions": "storage_location",
+        }
+        with closing(sqlite3.connect(mlflow_database(self.project))) as database, database:
+            for table, column in [*columns.items(), ("model_versions", "source")]:
+                database.execute(f"UPDATE {table} SET {column} = replace({column}, ?, ?)", (old, new))
+
+    def runs_tagged(self, tag: str, digest: str) -> list[Run]:
+        """Newest first."""
+        return list(self.client.search_runs([self.experiment], f"tags.`{tag}` = '{digest}'"))
+
+    def log(
+        self,
+        run_id: str,
+        metrics: Mapping[str, float] | None = None,
+        params: Mapping[str, Any] | None = None,
+        tags: Mapping[str, Any] | None = None,
+    ) -> None:
+        self.client.log_batch(
+            run_id,
+            metrics=[Metric(name, value, _now(), 0) for name, value in (metrics or {}).items()],
+            params=[Param(name, str(value)) for name, value in flatten(params or {})],
+            tags=[RunTag(name, str(value)) for name, value in (tags or {}).items()],
+        )
+
+    def log_history(self, run_id: str, history: Sequence[Epoch]) -> None:
+        """Logs the epochs that the run lacks."""
+        logged = {metric.step for metric in self.client.get_metric_history(run_id, "epoch/learning_rate")}
+        metrics = [
+            Metric(f"epoch/{name}", value, _now(), int(epoch["epoch"]))
+            for epoch in history
+            for name, value in epoch.items()
+            if name != "epoch" and epoch["epoch"] not in logged
+        ]
+        self.client.log_batch(run_id, metrics=metrics)
+
+    def start_run(self, training: Recipe) -> str:
+        """A run with all that is known before training."""
+        outputs, config = self.project.outputs, TrainConfig.model_validate(training.params)
+        recipes = [
+            *(outputs.manifest(stage).recipe for stage in ("prepare", "extract", "pretrain")),
+            training,
+        ]
+        commit = output_of(self.project.home, "git", "rev-parse", "-q", "--verify", "HEAD", check=False)
+        tags = {
+            TRAINING_KEY: training.key,
+            "model": model_name(config),
+            "data_version": outputs.manifest("prepare").summary["data_version"],
+            "features_version": outputs.manifest("extract").id,
+            "paragen_version": version("paragen"),
+            "mlflow.source.name": "paragen",
+            "mlflow.source.git.commit": commit,
+            **{f"code_version.{recipe.stage}": recipe.code for recipe in recipes},
+        }
+        if parent := os.environ.get(PARENT_VARIABLE):
+            tags["mlflow.parentRunId"] = parent
+        run_id: str = self.client.create_run(
+            self.experiment, tags=tags, run_name=training_name(config)
+        ).info.run_id
+        self.log(run_id, params={recipe.stage: recipe.params for recipe in recipes})
+        return run_id
+
+
+def status_after(error: type[BaseException] | None) -> str:
+    return "FINISHED" if error is None else "FAILED" if issubclass(error, Exception) else "KILLED"
+
+
+def _now() -> int:
+    return int(time.time() * 1000)
+
+
+def training_name(config: TrainConfig) -> str:
+    """What sweeps vary comes first, because the dashboard cuts long names."""
+    coupling, objective = config.model.coupling, config.objective
+    weights = f"ab={coupling.alpha:g}:{coupling.beta:g} " if coupling else ""
+    lambdas = f"{objective.lambda_sentence:g}:{objective.lambda_word:g}"
+    return f"{weights}lambdas={lambdas} {model_name(config)} H={config.model.hidden_size}"

@@ -1,0 +1,95 @@
+"""DVC decides what is stale, and runs it."""
+
+import json
+import os
+import subprocess
+import tempfile
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
+from pathlib import Path
+from typing import IO, Any
+
+from paragen.tasks.project.folder import Project
+from paragen.tasks.project.full_disk import naming_a_full_disk
+from paragen.tasks.project.programs import environment, output_of
+from paragen.tasks.project.tether import tethered
+from paragen_core.errors import StageError, UserError
+from paragen_core.files import value_digest
+from paragen_core.outages import OutageError
+from paragen_core.stages.code import code_digest
+from paragen_core.stages.outputs import STAGES
+from paragen_core.training.status import Epoch
+
+_JOURNAL = "PARAGEN_JOURNAL"
+
+
+def code_digests(project: Project) -> dict[str, str]:
+    digests = {stage: code_digest(stage) for stage in STAGES}
+    if (folder := project.root / project.params().extract.backbone).is_dir():
+        from paragen_core.features.hub import model_digest
+
+        digests["extract"] = value_digest([digests["extract"], model_digest(folder)])[:24]
+    return digests
+
+
+def write_code_digests(project: Project) -> None:
+    folder = project.outputs["code"]
+    folder.mkdir(parents=True, exist_ok=True)
+    for stage, digest in code_digests(project).items():
+        (folder / stage).write_text(digest)
+
+
+def stale_stages(project: Project) -> set[str]:
+    """The stages whose own inputs have changed. Those after them may have to run too."""
+    folder = project.outputs["code"]
+    noted = {stage: (folder / stage).read_text() for stage in STAGES if (folder / stage).exists()}
+    if noted != code_digests(project):
+        return set(STAGES)
+    return set(json.loads(output_of(project.root, "dvc", "status", "--json"))) - {"code"}
+
+
+def note_in_journal(**entry: object) -> None:
+    """Tells the command that started DVC, if paragen's, what happened in a stage's process."""
+    if path := os.environ.get(_JOURNAL):
+        with Path(path).open("a", encoding="utf-8") as journal:
+            journal.write(json.dumps(entry) + "\n")
+
+
+def has_journal() -> bool:
+    return _JOURNAL in os.environ
+
+
+def run_stages(
+    project: Project,
+    variables: Mapping[str, str],
+    targets: Sequence[str] = (),
+    log: IO[str] | None = None,
+    watch: Callable[[Sequence[Epoch]], None] = lambda _: None,
+) -> dict[str, str]:
+    """Runs `dvc repro`, and says of each stage whether it `ran` or was `cached`.
+
+    `watch` is given the training's history twice a second, and stops everything by raising.
+    """
+    with tempfile.NamedTemporaryFile() as journal:
+        env = {**environment(), **variables, _JOURNAL: journal.name, "DVC_ROOT": str(project.home)}
+        # DVC's chatter is on its standard output. Its errors and the stages' progress are kept.
+        streams = {"stdout": subprocess.DEVNULL, "stderr": log}
+        with tethered(["dvc", "repro", *targets], cwd=project.root, env=env, **streams) as process:
+            while process.poll() is None:
+                watch(_read_journal(journal.name, "history", [])[-1])
+                with suppress(subprocess.TimeoutExpired):
+                    process.wait(0.5)
+        if outage := _read_journal(journal.name, "outage", None)[-1]:
+            raise OutageError(outage)
+        if mistake := _read_journal(journal.name, "mistake", None)[-1]:
+            raise UserError(mistake)
+        if process.returncode:
+            with naming_a_full_disk(project.root):
+                raise StageError(f"The pipeline stopped at the error {f'in {log.name}' if log else 'above'}.")
+        ran = _read_journal(journal.name, "ran", None)
+    return {stage: "ran" if stage in ran else "cached" for stage in STAGES}
+
+
+def _read_journal(path: str, key: str, first: Any) -> list[Any]:
+    whole_lines = Path(path).read_text(encoding="utf-8").split("\n")[:-1]
+    return [first, *(entry[key] for entry in map(json.loads, whole_lines) if key in entry)]
