@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Iterable, Sequence
+from itertools import pairwise
 
 Sentence = list[str]
 
@@ -53,14 +54,26 @@ def only_words(sentences: Iterable[Sequence[str]]) -> list[str]:
 
 def split_sentences(text: str) -> list[Sentence]:
     """Lower-case tokens by sentence. A final full stop is dropped, since the END token stands for it."""
-    text = _CURLY_APOSTROPHE.sub("'", one_line(unicodedata.normalize("NFC", text)))
+    return [tokens for _, tokens in _cut(one_line(unicodedata.normalize("NFC", text)))]
+
+
+def sentences_as_written(text: str) -> list[str]:
+    """The sentences of `split_sentences`, with their case and punctuation."""
+    text = one_line(unicodedata.normalize("NFC", text))
+    starts = [start for start, _ in _cut(text)]
+    return [text[start:end].strip() for start, end in pairwise([*starts, len(text)])]
+
+
+def _cut(text: str) -> list[tuple[int, Sentence]]:
+    """Where each sentence starts, and its tokens."""
+    text = _CURLY_APOSTROPHE.sub("'", text)
     sentences: list[Sentence] = [[]]
-    ended_at = None
+    starts = [0]
     for match in _TOKEN.finditer(text):
         token, kind = match.group().lower(), match.lastgroup
-        if ended_at == match.start() and token in _CLOSERS:
+        if len(starts) > 1 and starts[-1] == match.start() and token in _CLOSERS:
             sentences[-2].append(token)
-            ended_at = match.end()
+            starts[-1] = match.end()
             continue
         if kind != "stop":
             sentences[-1].append("..." if kind == "pause" else token)
@@ -69,18 +82,14 @@ def split_sentences(text: str) -> list[Sentence]:
         may_end = kind != "short" or token.endswith(".")
         if kind in _NEW_SENTENCE and may_end and _NEW_SENTENCE[kind].match(text, match.end()):
             sentences.append([])
-            ended_at = match.end()
-    return _without_bare_marks(sentences)
-
-
-def _without_bare_marks(sentences: Iterable[Sentence]) -> list[Sentence]:
-    """An emoji or a stray quote after a stop is no sentence: it joins its neighbour."""
-    joined: list[Sentence] = []
-    for sentence in filter(None, sentences):
-        if joined and not (has_words("".join(sentence)) and has_words("".join(joined[-1]))):
-            joined[-1] += sentence
-        else:
-            joined.append(sentence)
+            starts.append(match.end())
+    # An emoji or a stray quote after a stop is no sentence: it joins its neighbour.
+    joined: list[tuple[int, Sentence]] = []
+    for start, sentence in zip(starts, sentences, strict=True):
+        if joined and not (has_words("".join(sentence)) and has_words("".join(joined[-1][1]))):
+            joined[-1][1].extend(sentence)
+        elif sentence:
+            joined.append((start, sentence))
     return joined
 
 
