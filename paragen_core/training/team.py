@@ -1,11 +1,13 @@
 """This process's place among the workers of one training."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
 import torch
 from torch import Tensor, distributed
+
+from paragen_core.training.status import Status
 
 T = TypeVar("T")
 
@@ -15,6 +17,8 @@ class Team:
     device: torch.device
     rank: int = 0
     size: int = 1
+    report: Callable[[Status], None] = lambda _: None
+    """Says how far training has come. Any thread may call it at any rate, and only the leader is heard."""
 
     @property
     def leads(self) -> bool:
