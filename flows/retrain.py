@@ -13,13 +13,12 @@ from paragen.tasks.project.data_import import import_data, recorded_source
 from paragen.tasks.project.folder import BusyError, Project
 from paragen.tasks.project.programs import output_of
 from paragen.tasks.servers.flow_runs import as_parent, tracking_if_scheduled
-from paragen.tasks.sweeps.trials import EXPERIMENT_TAG
 from paragen.tasks.tracking.model_references import downloaded_model
 from paragen.tasks.tracking.publishing import publish
 from paragen.tasks.tracking.registry import Registry
 from paragen.tasks.tracking.run_records import load_record
-from paragen.tasks.tracking.tracker import Tracker
-from paragen.tasks.versioning.git_refs import GIT_REF, tag_commit
+from paragen.tasks.tracking.tracker import EXPERIMENT_TAG, GIT_REF, Tracker
+from paragen.tasks.versioning.git_refs import tag_commit
 from paragen.tasks.versioning.stages import run_stages
 from paragen.tasks.versioning.workspaces import close_workspace, open_workspace, save_experiment
 from paragen_core.comparison.promotion import Decision, against_champion, against_controls

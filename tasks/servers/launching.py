@@ -9,6 +9,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
+from urllib.parse import quote
 
 import httpx
 import psutil
@@ -36,17 +37,21 @@ def mlflow_database(project: Project) -> Path:
     return project.state / "mlflow.db"
 
 
+def sqlite_url(path: Path, driver: str = "sqlite") -> str:
+    return f"{driver}:///{quote(str(path), safe='/ ')}"
+
+
 def _mlflow(project: Project, host: str, port: int) -> _Launch:
     url, config = f"http://{host}:{port}", project.state / "mlflow-auth.ini"
-    users = str(project.state / "mlflow-users.db").replace("%", "%%")
+    users = sqlite_url(project.state / "mlflow-users.db").replace("%", "%%")
     config.write_text(
-        f"[mlflow]\ndefault_permission = READ\ndatabase_uri = sqlite:///{users}\nadmin_username = {USER}\n"
+        f"[mlflow]\ndefault_permission = READ\ndatabase_uri = {users}\nadmin_username = {USER}\n"
         "auth_cache_ttl_seconds = 60\n"
     )
     origins = [url, f"http://localhost:{port}"]
     command = ["mlflow", "server", "--host", host, "--port", str(port), "--workers", "1"]
-    command += ["--backend-store-uri", f"sqlite:///{mlflow_database(project)}", "--app-name", "basic-auth"]
-    command += ["--artifacts-destination", str(project.state / "artifacts")]
+    command += ["--backend-store-uri", sqlite_url(mlflow_database(project)), "--app-name", "basic-auth"]
+    command += ["--artifacts-destination", (project.state / "artifacts").as_uri()]
     command += ["--allowed-hosts", ",".join(origin.removeprefix("http://") for origin in origins)]
     command += ["--cors-allowed-origins", ",".join(origins)]
     env = {
@@ -60,10 +65,11 @@ def _mlflow(project: Project, host: str, port: int) -> _Launch:
 
 
 def _prefect(project: Project, host: str, port: int, with_pages: bool = True) -> _Launch:
-    url = f"http://{host}:{port}"
+    url, database = f"http://{host}:{port}", project.state / "prefect" / "prefect.db"
     command = ["prefect", "server", "start", "--host", host, "--port", str(port)]
     env = {
         **_prefect_client(project, url),
+        "PREFECT_SERVER_DATABASE_CONNECTION_URL": sqlite_url(database, "sqlite+aiosqlite"),
         "PREFECT_SERVER_API_AUTH_STRING": f"{USER}:{project.password}",
         "PREFECT_SERVER_API_CORS_ALLOWED_ORIGINS": f"{url},http://localhost:{port}",
         "PREFECT_SERVER_UI_ENABLED": str(with_pages).lower(),

@@ -11,6 +11,7 @@ import optuna
 from optuna.distributions import BaseDistribution, CategoricalDistribution, FloatDistribution, IntDistribution
 from optuna.trial import FrozenTrial, TrialState
 
+from paragen.tasks.servers.launching import sqlite_url
 from paragen_core.config.params import Document, flatten, validate
 from paragen_core.config.sweep import Range, Sweep, effect, with_changes
 from paragen_core.errors import UserError
@@ -36,7 +37,7 @@ class Search:
         optuna.logging.set_verbosity(optuna.logging.ERROR)
         self._sweep, self._base, self._lock = sweep, base, threading.Lock()
         pruning = sweep.pruning
-        self._storage = optuna.storages.RDBStorage(f"sqlite:///{database}")
+        self._storage = optuna.storages.RDBStorage(sqlite_url(database))
         self.study = optuna.create_study(
             storage=self._storage,
             study_name="sweep",
@@ -72,20 +73,28 @@ class Search:
             return group
 
     def is_hopeless(self, trial: Trial, history: Sequence[Epoch]) -> bool:
-        reported = self._storage.get_trial(trial.handle._trial_id).intermediate_values
+        """Never once the training is over: stopping then would save nothing, and lose a result."""
+        reported = self._storage.get_trial(self._id_of(trial.handle.number)).intermediate_values
         fresh = [epoch for epoch in history if SELECTION in epoch and int(epoch["epoch"]) not in reported]
         for epoch in fresh:
             trial.handle.report(epoch[SELECTION], int(epoch["epoch"]))
-        return bool(fresh) and trial.handle.should_prune()
+        if not fresh:
+            return False
+        last = validate(with_changes(self._base, trial.changes)).train.last_epoch
+        return history[-1]["epoch"] < last and trial.handle.should_prune()
 
     def finish(self, trial: Trial, state: TrialState, score: float | None = None, **notes: Any) -> None:
         for key, value in notes.items():
             trial.handle.set_user_attr(key, value)
         self.study.tell(trial.handle, score, state)
 
+    def _id_of(self, number: int) -> int:
+        study = self._storage.get_study_id_from_name(self.study.study_name)
+        return self._storage.get_trial_id_from_study_id_trial_number(study, number)
+
     def _reopen(self, trial: FrozenTrial) -> Trial:
         notes = trial.user_attrs
-        return Trial(optuna.Trial(self.study, trial._trial_id), notes["changes"], notes["training"])
+        return Trial(optuna.Trial(self.study, self._id_of(trial.number)), notes["changes"], notes["training"])
 
     def _effects(self, changes: dict[str, Any]) -> tuple[str, str]:
         try:

@@ -9,10 +9,10 @@ from typing import Any, Self
 from optuna.trial import FrozenTrial, TrialState
 
 from paragen.tasks.project.folder import Project
-from paragen.tasks.project.liveness import alive, close_later
 from paragen.tasks.sweeps.trials import Outcome
-from paragen.tasks.tracking.run_records import SWEEP_RUNS, load_record
-from paragen.tasks.tracking.tracker import Tracker, TrackingError, reaching_mlflow, status_after
+from paragen.tasks.tracking.lifecycle import running
+from paragen.tasks.tracking.run_records import SWEEP_SUMMARY, SWEEP_TAG, load_record, trial_runs
+from paragen.tasks.tracking.tracker import Tracker, reaching_mlflow
 from paragen_core.comparison.leads import Scored, verdict
 from paragen_core.comparison.report import html_report
 from paragen_core.comparison.runs import RunRecord
@@ -22,33 +22,26 @@ _STATES = {TrialState.COMPLETE: "complete", TrialState.FAIL: "failed", TrialStat
 _PARENT = "mlflow.parentRunId"
 
 
-class SweepRun:
+class SweepRun(ExitStack):
     @reaching_mlflow()
     def __init__(self, project: Project, name: str, sweep: Sweep) -> None:
-        self.name, self._tracker, self._lifetime = name, Tracker(project), ExitStack()
+        super().__init__()
+        self.name, self._tracker = name, Tracker(project)
         self._client = client = self._tracker.client
-        earlier = self._tracker.runs_tagged("sweep", name)
+        earlier = self._tracker.runs_tagged(SWEEP_TAG, name)
         run = (
             earlier[0]
             if earlier
-            else client.create_run(self._tracker.experiment, tags={"sweep": name}, run_name=name)
+            else client.create_run(self._tracker.experiment, tags={SWEEP_TAG: name}, run_name=name)
         )
         self.run_id: str = run.info.run_id
         self._records: dict[str, RunRecord] = {}
         client.log_dict(self.run_id, sweep.model_dump(), "sweep.json")
 
     def __enter__(self) -> Self:
-        self._lifetime.enter_context(alive(self._tracker.project, "mlflow", self.run_id))
-        self._client.update_run(self.run_id, status="RUNNING")
+        self.enter_context(running(self._tracker, self.run_id))
+        self.callback(self._tracker.close_dead_runs)  # those of pruned trials
         return self
-
-    def __exit__(self, kind: type[BaseException] | None, *_: object) -> None:
-        try:
-            with self._lifetime, reaching_mlflow():
-                self._client.set_terminated(self.run_id, status_after(kind))
-                self._tracker.close_dead_runs()
-        except TrackingError:
-            close_later(self._tracker.project, "mlflow", self.run_id, status_after(kind))
 
     @reaching_mlflow()
     def adopt(self, run_id: str) -> None:
@@ -68,13 +61,12 @@ class SweepRun:
 
     @reaching_mlflow()
     def attach(self, summary: dict[str, Any]) -> None:
-        self._client.log_dict(self.run_id, summary, "summary.json")
-        ids = [run["run_id"] for trial in summary["trials"] for run in trial["runs"]]
-        if ids:
+        self._client.log_dict(self.run_id, summary, SWEEP_SUMMARY)
+        if ids := trial_runs(summary):
             self._client.log_text(
                 self.run_id, html_report(self.name, list(map(self.record, ids))), "report.html"
             )
-            tags = {SWEEP_RUNS: " ".join(ids[:240]), "mlflow.note.content": " ".join(summary["findings"])}
+            tags = {"mlflow.note.content": " ".join(summary["findings"])}
             self._tracker.log(self.run_id, {"best_val_selection": summary["best"]["score"]}, tags=tags)
 
 

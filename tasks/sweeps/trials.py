@@ -11,14 +11,13 @@ from pathlib import Path
 from paragen.tasks.project.folder import Project
 from paragen.tasks.project.settings import Settings, usable_cores
 from paragen.tasks.tracking.publishing import publish
-from paragen.tasks.tracking.tracker import Tracker
+from paragen.tasks.tracking.tracker import EXPERIMENT_TAG, Tracker
 from paragen.tasks.versioning.stages import run_stages
 from paragen.tasks.versioning.workspaces import save_experiment
 from paragen_core.config.params import Document, write_document, write_out_in_full
 from paragen_core.evaluation.results import Figures, Results
 from paragen_core.training.status import Epoch
 
-EXPERIMENT_TAG = "dvc_experiment"
 _RECORDING = threading.Lock()
 
 

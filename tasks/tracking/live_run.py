@@ -4,46 +4,25 @@ from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 
 from paragen.tasks.project.folder import Project
-from paragen.tasks.project.liveness import alive, close_later
-from paragen.tasks.tracking.tracker import (
-    TRAINING_ID,
-    TRAINING_KEY,
-    Tracker,
-    TrackingError,
-    reaching_mlflow,
-    status_after,
-)
+from paragen.tasks.tracking.lifecycle import running
+from paragen.tasks.tracking.tracker import TRAINING_ID, TRAINING_KEY, Tracker, TrackingError, reaching_mlflow
 from paragen_core.progress import log
 from paragen_core.stages.outputs import Recipe
 from paragen_core.training.status import Epoch
 
 
-class LiveRun:
+class LiveRun(ExitStack):
     """MLflow being down costs nothing but the live view: results are published from files afterwards."""
 
     def __init__(self, project: Project, training: Recipe) -> None:
+        super().__init__()
         self._project, self._training = project, training
         self._open: tuple[Tracker, str] | None = None
         self._has_warned = False
-        self._lifetime = ExitStack()
 
     def __enter__(self) -> "LiveRun":
         self.forward([])
         return self
-
-    def __exit__(self, kind: type[BaseException] | None, *_: object) -> None:
-        if not self._open:
-            self._lifetime.close()
-            return
-        tracker, run_id = self._open
-        self._has_warned = True  # training is over, and publishing will name an outage that lasts
-        with self._lifetime, self._tolerating_outage():
-            if kind is None:
-                tracker.log(run_id, tags={TRAINING_ID: self._project.outputs.manifest("train").id})
-            tracker.client.set_terminated(run_id, status_after(kind))
-            self._open = None
-        if self._open:
-            close_later(self._project, "mlflow", run_id, status_after(kind))
 
     def forward(self, history: Sequence[Epoch]) -> None:
         with self._tolerating_outage():
@@ -55,9 +34,16 @@ class LiveRun:
         runs = tracker.runs_tagged(TRAINING_KEY, self._training.key)
         unfinished = [run.info.run_id for run in runs if TRAINING_ID not in run.data.tags]
         run_id = unfinished[0] if unfinished else tracker.start_run(self._training)
-        self._lifetime.enter_context(alive(self._project, "mlflow", run_id))
-        tracker.client.update_run(run_id, status="RUNNING")
+        self.enter_context(running(tracker, run_id))
+        self.enter_context(self._naming_the_training(tracker, run_id))
         return tracker, run_id
+
+    @contextmanager
+    def _naming_the_training(self, tracker: Tracker, run_id: str) -> Iterator[None]:
+        yield
+        self._has_warned = True  # training is over, and publishing will name an outage that lasts
+        with self._tolerating_outage():
+            tracker.log(run_id, tags={TRAINING_ID: self._project.outputs.manifest("train").id})
 
     @contextmanager
     def _tolerating_outage(self) -> Iterator[None]:

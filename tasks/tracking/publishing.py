@@ -1,10 +1,12 @@
 """Putting a finished result on the dashboard, from the stages' files and only once."""
 
+import shutil
 import tempfile
 import warnings
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
+from urllib.parse import unquote, urlsplit
 
 import mlflow
 from mlflow.entities import Run
@@ -14,6 +16,7 @@ from mlflow.types import ColSpec, Schema, TensorSpec
 import paragen_core
 from paragen.tasks.project.folder import Project
 from paragen.tasks.tracking.model_references import MODEL_ARTIFACT
+from paragen.tasks.tracking.run_records import has_artifact
 from paragen.tasks.tracking.tracker import (
     PUBLISHED,
     RESULT_ID,
@@ -46,6 +49,8 @@ def _publish(tracker: Tracker, outputs: Outputs) -> str:
     begun = tracker.runs_tagged(RESULT_ID, evaluation.id)
     if published := [run for run in begun if PUBLISHED in run.data.tags]:
         return str(published[0].info.run_id)
+    if begun:
+        _drop_artifacts(begun[0])
     # The first result of a training goes to the run that followed it. Later ones get runs of their own.
     runs = begun or [
         run for run in tracker.runs_tagged(TRAINING_KEY, training.recipe.key) if _is_free(run, training)
@@ -72,6 +77,13 @@ def _publish(tracker: Tracker, outputs: Outputs) -> str:
     tracker.client.set_terminated(run_id, "FINISHED")
     tracker.log(run_id, tags={PUBLISHED: "true"})
     return run_id
+
+
+def _drop_artifacts(run: Run) -> None:
+    """DVC's cached outputs are read-only and MLflow copies modes, so only root could write over them."""
+    place = urlsplit(run.info.artifact_uri)
+    if place.scheme == "file":
+        shutil.rmtree(unquote(place.path), ignore_errors=True)
 
 
 def _is_free(run: Run, training: Manifest) -> bool:
@@ -102,7 +114,7 @@ def _log_samples(tracker: Tracker, run_id: str, outputs: Outputs) -> None:
     if len(pictures) == len(samples):
         table = {"image": [mlflow.Image(str(picture)) for picture in pictures], **table}
     # MLflow appends to a table that exists, as it would after an interrupted attempt.
-    if "samples.json" not in {artifact.path for artifact in tracker.client.list_artifacts(run_id)}:
+    if not has_artifact(tracker, run_id, "samples.json"):
         tracker.client.log_table(run_id, table, "samples.json")
 
 

@@ -8,7 +8,7 @@ from mlflow.entities.model_registry import ModelVersion
 from mlflow.exceptions import MlflowException
 
 from paragen.tasks.tracking.model_references import MODEL_ARTIFACT
-from paragen.tasks.tracking.tracker import Tracker
+from paragen.tasks.tracking.tracker import Tracker, all_pages
 from paragen_core.errors import UserError
 
 CHAMPION = "champion"
@@ -20,7 +20,7 @@ class Registry:
         self._client, self.name = tracker.client, tracker.project.name
 
     def versions(self) -> list[ModelVersion]:
-        return list(self._client.search_model_versions(f"name = '{self.name}'"))
+        return all_pages(self._client.search_model_versions, f"name = '{self.name}'")
 
     def champion(self) -> ModelVersion | None:
         """None only where there truly is none: a server that is down raises."""

@@ -3,8 +3,9 @@
 import ast
 import re
 import tempfile
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 from mlflow.entities import Run
@@ -18,7 +19,7 @@ from paragen_core.evaluation.results import Results
 from paragen_core.files import read_json
 from paragen_core.progress import log, tracked
 
-SWEEP_RUNS = "paragen.trial_runs"
+SWEEP_TAG, SWEEP_SUMMARY = "sweep", "summary.json"
 
 
 def find_run(tracker: Tracker, reference: str) -> Run:
@@ -28,7 +29,7 @@ def find_run(tracker: Tracker, reference: str) -> Run:
             return tracker.client.get_run(reference)
     except MlflowException as error:
         raise UserError(f"The run {reference} cannot be read: {error.message}") from error
-    runs = tracker.client.search_runs([tracker.experiment], max_results=50_000)
+    runs = tracker.runs()
     found = [run for run in runs if run.info.run_name == reference]
     found = found or [run for run in runs if len(reference) >= 6 and run.info.run_id.startswith(reference)]
     if len(found) != 1:
@@ -48,9 +49,7 @@ def finished_run(tracker: Tracker, reference: str) -> Run:
 def runs_to_report(tracker: Tracker, references: Sequence[str]) -> list[Run]:
     """A sweep stands for its trials. With no references: every run on the newest run's validation data."""
     if references:
-        ids = [
-            i for r in references for i in find_run(tracker, r).data.tags.get(SWEEP_RUNS, "").split() or [r]
-        ]
+        ids = [i for reference in references for i in _stands_for(tracker, find_run(tracker, reference))]
         return list({run.info.run_id: run for run in (finished_run(tracker, i) for i in ids)}.values())
     runs = tracker.runs_tagged(PUBLISHED, "true")
     if not runs:
@@ -59,6 +58,23 @@ def runs_to_report(tracker: Tracker, references: Sequence[str]) -> list[Run]:
     if len(comparable) < len(runs):
         log.info(f"Left out {len(runs) - len(comparable)} runs that were scored on other validation data")
     return comparable
+
+
+def _stands_for(tracker: Tracker, run: Run) -> list[str]:
+    run_id = run.info.run_id
+    if SWEEP_TAG not in run.data.tags or not has_artifact(tracker, run_id, SWEEP_SUMMARY):
+        return [run_id]
+    with tempfile.TemporaryDirectory() as scratch:
+        summary = read_json(Path(tracker.client.download_artifacts(run_id, SWEEP_SUMMARY, scratch)))
+    return trial_runs(summary) or [run_id]
+
+
+def has_artifact(tracker: Tracker, run_id: str, name: str) -> bool:
+    return name in {artifact.path for artifact in tracker.client.list_artifacts(run_id)}
+
+
+def trial_runs(summary: Mapping[str, Any]) -> list[str]:
+    return [run["run_id"] for trial in summary["trials"] for run in trial["runs"]]
 
 
 def load_records(tracker: Tracker, runs: Sequence[Run]) -> list[RunRecord]:

@@ -2,25 +2,31 @@
 
 import logging
 import os
-import sqlite3
 import time
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import closing, contextmanager, suppress
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
 from importlib.metadata import version
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 from urllib.parse import unquote, urlsplit
 
 from filelock import FileLock
 from mlflow import MlflowClient
 from mlflow.entities import Metric, Param, Run, RunTag
 from mlflow.exceptions import MlflowException
+from mlflow.store.entities import PagedList
 from sqlalchemy.exc import SQLAlchemyError
 
 from paragen.tasks.project.folder import Project
 from paragen.tasks.project.liveness import dead_runs
 from paragen.tasks.project.programs import output_of
-from paragen.tasks.servers.launching import ADDRESS_VARIABLES, mlflow_database, without_credentials
+from paragen.tasks.servers.launching import (
+    ADDRESS_VARIABLES,
+    mlflow_database,
+    sqlite_url,
+    without_credentials,
+)
+from paragen.tasks.tracking.database import fetch_stray, follow_move
 from paragen_core.config.params import flatten
 from paragen_core.config.presets import model_name
 from paragen_core.errors import UserError
@@ -31,9 +37,11 @@ from paragen_core.training.status import Epoch
 
 TRAINING_KEY, TRAINING_ID, RESULT_ID = "paragen.training_key", "paragen.training_id", "paragen.result_id"
 PUBLISHED = "paragen.published"
+EXPERIMENT_TAG, GIT_REF = "dvc_experiment", "git_ref"
 # Without it, the dashboard opens on its pages for language-model traces.
 _TRAINING_EXPERIMENT = {"mlflow.experimentKind": "custom_model_development"}
 PARENT_VARIABLE = "PARAGEN_PARENT_MLFLOW_RUN"
+T = TypeVar("T")
 
 
 class TrackingError(OutageError):
@@ -51,13 +59,21 @@ def reaching_mlflow() -> Iterator[None]:
         ) from None
 
 
+def all_pages(search: Callable[..., PagedList[T]], *arguments: Any) -> list[T]:
+    """MLflow answers a search with its first page alone."""
+    found = list(page := search(*arguments))
+    while page.token:
+        found += (page := search(*arguments, page_token=page.token))
+    return found
+
+
 class Tracker:
     """Writes to the server in MLFLOW_TRACKING_URI, or else straight to the project's own database."""
 
     def __init__(self, project: Project) -> None:
         self.project = project
         configured = os.environ.get(ADDRESS_VARIABLES["mlflow"])
-        self.uri = configured or f"sqlite:///{mlflow_database(project)}"
+        self.uri = configured or sqlite_url(mlflow_database(project))
         # MLflow logs a traceback of each error that it also raises, and prints links among --json's output.
         logging.getLogger("mlflow").setLevel(logging.CRITICAL)
         os.environ["MLFLOW_SUPPRESS_PRINTING_URL_TO_STDOUT"] = "true"
@@ -68,6 +84,8 @@ class Tracker:
         is_server = configured and "sql" not in urlsplit(self.uri).scheme
         artifacts = None if is_server else (project.state / "artifacts").as_uri()
         with FileLock(project.state / "mlflow.lock"), reaching_mlflow():
+            if artifacts and not configured:
+                fetch_stray(mlflow_database(project), artifacts)
             self.client = MlflowClient(self.uri, os.environ.get("MLFLOW_REGISTRY_URI") or self.uri)
             self.experiment = self._open_experiment(artifacts, is_own=not configured)
         self.close_dead_runs()
@@ -81,7 +99,7 @@ class Tracker:
             raise UserError(f"The MLflow experiment {name} is deleted. Restore it, or rename the project.")
         stored = urlsplit(found.artifact_location)
         if is_own and location and found.artifact_location != location:
-            self._follow_move(found.artifact_location, location)
+            follow_move(mlflow_database(self.project), found.artifact_location, location)
         elif stored.scheme == "file" and not Path(unquote(stored.path)).parent.is_dir():
             raise UserError(
                 f"MLflow keeps the models of {name} in {unquote(stored.path)}, which this machine lacks. "
@@ -90,24 +108,21 @@ class Tracker:
         return str(found.experiment_id)
 
     def close_dead_runs(self) -> None:
-        for run_id, status in dead_runs(self.project, "mlflow"):
-            with suppress(MlflowException):
-                self.client.set_terminated(run_id, status or "KILLED")
+        """An outage leaves the rest for next time."""
+        with suppress(TrackingError), reaching_mlflow():
+            for run_id, status in dead_runs(self.project, "mlflow"):
+                try:
+                    self.client.set_terminated(run_id, status or "KILLED")
+                except MlflowException as error:
+                    if error.get_http_status_code() >= 500:
+                        raise
 
-    def _follow_move(self, old: str, new: str) -> None:
-        """MLflow stores absolute paths, and has no call to change them when the project has moved."""
-        columns = {
-            "experiments": "artifact_location",
-            "runs": "artifact_uri",
-            "model_versions": "storage_location",
-        }
-        with closing(sqlite3.connect(mlflow_database(self.project))) as database, database:
-            for table, column in [*columns.items(), ("model_versions", "source")]:
-                database.execute(f"UPDATE {table} SET {column} = replace({column}, ?, ?)", (old, new))
+    def runs(self, condition: str = "") -> list[Run]:
+        """Newest first."""
+        return all_pages(self.client.search_runs, [self.experiment], condition)
 
     def runs_tagged(self, tag: str, digest: str) -> list[Run]:
-        """Newest first."""
-        return list(self.client.search_runs([self.experiment], f"tags.`{tag}` = '{digest}'"))
+        return self.runs(f"tags.`{tag}` = '{digest}'")
 
     def log(
         self,
@@ -159,10 +174,6 @@ class Tracker:
         ).info.run_id
         self.log(run_id, params={recipe.stage: recipe.params for recipe in recipes})
         return run_id
-
-
-def status_after(error: type[BaseException] | None) -> str:
-    return "FINISHED" if error is None else "FAILED" if issubclass(error, Exception) else "KILLED"
 
 
 def _now() -> int:

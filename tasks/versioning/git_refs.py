@@ -4,13 +4,10 @@ from mlflow.entities import Run
 
 from paragen.tasks.project.folder import Project
 from paragen.tasks.project.programs import output_of
-from paragen.tasks.sweeps.trials import EXPERIMENT_TAG
-from paragen.tasks.tracking.tracker import RESULT_ID
+from paragen.tasks.tracking.tracker import EXPERIMENT_TAG, GIT_REF, RESULT_ID
 from paragen.tasks.versioning.stages import stale_stages
 from paragen.tasks.versioning.workspaces import close_workspace, experiments, open_workspace, save_experiment
 from paragen_core.errors import UserError
-
-GIT_REF = "git_ref"
 
 
 def tag_commit(project: Project, tag: str, commit: str) -> None:

@@ -5,24 +5,22 @@ anew. A copy here shares the project's DVC cache, lasts from trial to trial, and
 the project. What it makes is saved as an ordinary DVC experiment.
 """
 
-import os
+import json
 import shutil
 from pathlib import Path
+
+from dvc.config import Config
 
 from paragen.tasks.project.creation import INPUT_FOLDERS, TEMPLATES
 from paragen.tasks.project.folder import PROJECT_FILE, Project
 from paragen.tasks.project.programs import git_identity, output_of
 from paragen_core.errors import UserError
 
-_PIPELINE_FILES = (PROJECT_FILE, "params.yaml", "dvc.lock", *TEMPLATES)
+PIPELINE_FILES = (PROJECT_FILE, "params.yaml", "dvc.lock", *TEMPLATES)
 
 
-def _link_or_copy(source: str, target: str) -> None:
-    """A file that is already linked is DVC's, and never changes. Any other is the user's to edit."""
-    if Path(source).stat().st_nlink > 1:
-        os.link(source, target)
-    else:
-        shutil.copyfile(source, target)
+def cache_folder(project: Project) -> Path:
+    return Path(Config(str(project.root / ".dvc"))["cache"].get("dir") or project.root / ".dvc" / "cache")
 
 
 def open_workspace(project: Project, name: str) -> Project:
@@ -34,19 +32,43 @@ def open_workspace(project: Project, name: str) -> Project:
         raise UserError("DVC experiments need a commit to start from. Commit the project to git.")
     output_of(project.root, "git", "clone", "-q", "--shared", "--no-checkout", ".", root)
     output_of(root, "git", "checkout", "-q", "--detach", commit)
-    for file in _PIPELINE_FILES:
+    for file in PIPELINE_FILES:
         if (project.root / file).exists():
             shutil.copyfile(project.root / file, root / file)
-    for folder in INPUT_FOLDERS:
-        shutil.rmtree(root / folder, ignore_errors=True)
-        shutil.copytree(project.root / folder, root / folder, copy_function=_link_or_copy)
+    with Config(str(root / ".dvc")).edit("local") as config:
+        # Nobody edits a file here, so files can be links into the cache, as the user's own must not be.
+        config["cache"] = {"dir": str(cache_folder(project)), "type": "reflink,hardlink,copy"}
+    _bring_inputs(project, root)
     backbone = project.params().extract.backbone
     if (project.root / backbone).is_dir() and not (root / backbone).exists():
         (root / backbone).parent.mkdir(parents=True, exist_ok=True)
         (root / backbone).symlink_to(project.root / backbone)
-    cache = output_of(project.root, "dvc", "cache", "dir")
-    output_of(root, "dvc", "cache", "dir", "--local", cache)
     return Project(root, project.home)
+
+
+def _bring_inputs(project: Project, root: Path) -> None:
+    """What DVC's cache holds is linked from there. The rest is copied, since the user may edit it."""
+    unchanged = set(pointers(project))
+    if unchanged:
+        unchanged -= set(json.loads(output_of(project.root, "dvc", "status", "--json", "--", *unchanged)))
+    cached = {project.root / pointer.removesuffix(".dvc") for pointer in unchanged}
+    for folder in INPUT_FOLDERS:
+        shutil.rmtree(root / folder, ignore_errors=True)
+        shutil.copytree(
+            project.root / folder,
+            root / folder,
+            ignore=lambda parent, names: [name for name in names if Path(parent, name) in cached],
+            copy_function=shutil.copyfile,
+        )
+    if unchanged:
+        output_of(root, "dvc", "checkout", "--", *unchanged)
+
+
+def pointers(project: Project) -> list[str]:
+    """DVC's files for the data and features."""
+    return [
+        f"{folder}/{file.name}" for folder in INPUT_FOLDERS for file in (project.root / folder).glob("*.dvc")
+    ]
 
 
 def close_workspace(workspace: Project) -> None:
@@ -57,13 +79,8 @@ def save_experiment(workspace: Project, name: str) -> str:
     """Records the workspace as an experiment of the project, and gives its commit."""
     root = workspace.root
     baseline = output_of(root, "git", "rev-parse", "HEAD")
-    pointers = [
-        file
-        for folder in INPUT_FOLDERS
-        for pattern in ("*.dvc", ".gitignore")
-        for file in (root / folder).glob(pattern)
-    ]
-    output_of(root, "git", "add", "--force", "--", *_PIPELINE_FILES, *pointers)
+    ignores = [file for folder in INPUT_FOLDERS if (file := root / folder / ".gitignore").exists()]
+    output_of(root, "git", "add", "--force", "--", *PIPELINE_FILES, *pointers(workspace), *ignores)
     tree = output_of(root, "git", "write-tree")
     commit = output_of(
         root,

@@ -78,8 +78,8 @@ def promote(
     from paragen.tasks.project.folder import Project
     from paragen.tasks.tracking.registry import CHAMPION, Registry
     from paragen.tasks.tracking.run_records import finished_run
-    from paragen.tasks.tracking.tracker import Tracker
-    from paragen.tasks.versioning.git_refs import GIT_REF, tag_result
+    from paragen.tasks.tracking.tracker import GIT_REF, Tracker
+    from paragen.tasks.versioning.git_refs import tag_result
     from paragen_core.progress import log
 
     if rollback == (run is not None):
@@ -110,4 +110,8 @@ def clean(
 
     project = Project.find()
     with project.exclusively(), project.exclusively("sweep"), project.exclusively("retraining"):
-        print(f"Removed {len(cleaning.clean(project, older_than))} trials. Their scores stay in MLflow.")
+        removed = cleaning.clean(project, older_than)
+    for name in [*removed.trials, *(folder.relative_to(project.home) for folder in removed.folders)]:
+        print(f"  {name}")
+    print(f"Removed {len(removed.trials)} trials and {len(removed.folders)} working folders.")
+    print(f"Their outputs took {removed.cached_bytes / 1e6:,.1f} MB. Scores and models stay in MLflow.")

@@ -65,6 +65,21 @@ def test_a_trial_below_the_median_is_pruned(tmp_path):
     assert [searching.is_hopeless(poor, history[:count]) for count in (1, 2)] == [False, True]
 
 
+def test_a_finished_training_is_never_pruned(tmp_path):
+    text = f"method: grid\npruning: {{after_epochs: 1, after_trials: 1}}\nparameters:\n {BETA}: [1, 2]"
+    searching = search(tmp_path, f"{text}\n train.epochs: [3]")
+    (good,), (poor,) = searching.next_trials(), searching.next_trials()
+    searching.is_hopeless(good, [{"epoch": 1}, {"epoch": 2}, {"epoch": 3, "val_selection": 9.0}])
+    searching.finish(good, TrialState.COMPLETE, 9.0)
+    assert not searching.is_hopeless(poor, [{"epoch": 1}, {"epoch": 2}, {"epoch": 3, "val_selection": 1.0}])
+
+
+def test_a_study_stays_in_a_folder_whose_name_looks_like_a_url(tmp_path):
+    (folder := tmp_path / "a%20b?{c}").mkdir()
+    search(folder, f"method: grid\nparameters:\n {BETA}: [1]")
+    assert ((folder / "study.db").exists(), list(tmp_path.iterdir())) == (True, [folder])
+
+
 @pytest.mark.parametrize(
     ("text", "message"),
     [
