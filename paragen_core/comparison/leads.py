@@ -20,7 +20,10 @@ class Scored:
 
     @classmethod
     def mean(cls, seeds: Sequence["Scored"]) -> Self:
-        figures: Figures = {name: fmean(s.figures[name] or 0.0 for s in seeds) for name in seeds[0].figures}
+        defined = {
+            name: [v for s in seeds if (v := s.figures.get(name)) is not None] for name in seeds[0].figures
+        }
+        figures: Figures = {name: fmean(values) if values else None for name, values in defined.items()}
         return cls(figures, pd.concat([seed.resamples for seed in seeds]).groupby(level=0).mean())
 
 
@@ -35,8 +38,11 @@ class Lead:
 
 
 def lead(first: Scored, second: Scored, names: Sequence[str]) -> Lead:
-    """How far `first` is ahead on the mean of the named scores."""
-    differences = (first.resamples[list(names)] - second.resamples[list(names)]).mean(axis=1)
+    """How far `first` is ahead on the mean of those of the named scores that both have."""
+    names = [name for name in names if name in first.resamples and name in second.resamples]
+    if not names:
+        return Lead(0.0, 0.0, 0.0)
+    differences = (first.resamples[names] - second.resamples[names]).mean(axis=1)
     return Lead(
         selection_score(first.figures, names) - selection_score(second.figures, names), *interval(differences)
     )

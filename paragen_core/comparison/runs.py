@@ -1,7 +1,9 @@
 """A finished run, as a comparison needs it."""
 
-from collections.abc import Sequence
+import ast
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 from paragen_core.comparison.leads import Scored
 from paragen_core.errors import UserError, some_of
@@ -15,6 +17,8 @@ class Sample:
     paragraph: str
     reference: str
     jpeg: bytes | None
+    sentences: Sequence[Mapping[str, Any]] = ()
+    """The judge's verdicts, as samples.json has them. Empty where nothing was judged."""
 
 
 @dataclass(frozen=True)
@@ -28,6 +32,12 @@ class RunRecord:
     scored: Scored
     history: list[Epoch]
     samples: list[Sample]
+
+
+def selection_of(params: Mapping[str, str]) -> list[str]:
+    """The scores that rank a run, from its parameters as MLflow holds them."""
+    own = ast.literal_eval(params.get("evaluate.selection", "None"))
+    return list(own or ast.literal_eval(params.get("train.selection.scores", "['meteor', 'cider']")))
 
 
 def ranked(runs: Sequence[RunRecord]) -> tuple[list[RunRecord], list[str]]:

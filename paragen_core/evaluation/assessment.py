@@ -2,37 +2,91 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
-from paragen_core.evaluation.facts import fact_scores
+from paragen_core.evaluation.agreement import AGREEMENT_NAMES, Agreement
+from paragen_core.evaluation.coverage import Coverage
+from paragen_core.evaluation.facts import fact_scores, fact_verdicts
+from paragen_core.evaluation.fidelity import fidelity
 from paragen_core.evaluation.language import language_statistics, ngrams, repeats_and_sizes
-from paragen_core.evaluation.scorer import SCORE_NAMES, Score, Scorer
+from paragen_core.evaluation.meteor import Meteor
+from paragen_core.evaluation.objects import ObjectLabels
+from paragen_core.evaluation.readability import READABILITY_NAMES, readability_scores, sentence_faults
+from paragen_core.evaluation.results import Figures
+from paragen_core.evaluation.scorer import SCORE_NAMES, Score, Scorer, percentage
 from paragen_core.evaluation.tokenizer import tokenize
+from paragen_core.evaluation.verdicts import Judging, Verdict, distinct_claims
+
+_ALWAYS_REPORTED = (*SCORE_NAMES, "fidelity", "supported", "coverage", *AGREEMENT_NAMES, *READABILITY_NAMES)
 
 
 @dataclass(frozen=True)
 class Assessment:
-    figures: dict[str, float | None]
+    figures: Figures
     """Scores and language statistics. An undefined score is None."""
     scores: dict[str, Score]
+    verdicts: list[list[Verdict]] | None
 
 
-def assess(texts: Sequence[str], scorer: Scorer, facts: Sequence[Sequence[str]] = ()) -> Assessment:
-    tokenized = tokenize(texts)
-    scores = scorer.score(tokenized)
-    figures = {name: scores[name].total if name in scores else None for name in SCORE_NAMES}
-    figures.update(language_statistics(texts, tokenized))
-    scores["repeated_4grams"] = _repetition(tokenized)
-    if facts:
-        figures.update(fact_scores(texts, facts))
-    return Assessment(figures, scores)
+class Assessor:
+    """Holds all that is known about some images, and assesses any system's paragraphs about them."""
+
+    def __init__(
+        self,
+        references: Sequence[Sequence[str]],
+        meteor: Meteor,
+        *,
+        judge: Judging | None = None,
+        objects: ObjectLabels | None = None,
+        facts: Sequence[Sequence[str]] = (),
+    ) -> None:
+        self._references, self._objects, self._facts = references, objects, facts
+        self._judge = partial(fact_verdicts, truths=facts) if facts else judge
+        self._scorer = Scorer(references, meteor)
+        self._coverage, self._agreement = Coverage(references), Agreement(references)
+
+    def __call__(self, texts: Sequence[str]) -> Assessment:
+        tokenized = tokenize(texts)
+        verdicts = self._judge(texts) if self._judge else None
+        scores = self._truth(texts, verdicts) | self._scorer.score(tokenized)
+        repeats = repeats_and_sizes(ngrams(text.split(), 4) for text in tokenized)
+        scores["repeated_4grams"] = percentage(*np.array(repeats).T)
+        figures: Figures = dict.fromkeys(_ALWAYS_REPORTED)
+        figures |= {name: score.total for name, score in scores.items()}
+        figures |= language_statistics(texts, tokenized)
+        if self._facts:
+            figures |= fact_scores(texts, self._facts)
+        return Assessment(figures, scores, verdicts)
+
+    def of_references(self) -> Figures:
+        """What can be said of the references without comparing them with themselves."""
+        texts = [text for one_image in self._references for text in one_image]
+        tokenized = [text for one_image in self._scorer.references for text in one_image]
+        first = [one_image[0] for one_image in self._references]
+        scores = readability_scores(list(map(sentence_faults, texts)))
+        scores |= _supported(self._judge(first) if self._judge else [])
+        scores |= self._objects.scores(first) if self._objects else {}
+        return {**{name: s.total for name, s in scores.items()}, **language_statistics(texts, tokenized)}
+
+    def _truth(self, texts: Sequence[str], verdicts: Sequence[Sequence[Verdict]] | None) -> dict[str, Score]:
+        faults = list(map(sentence_faults, texts))
+        scores = _supported(verdicts or []) | self._agreement.scores(texts) | readability_scores(faults)
+        scores |= self._objects.scores(texts) if self._objects else {}
+        if coverage := self._coverage.score(texts):
+            scores["coverage"] = coverage
+            scores["fidelity"] = fidelity(coverage, self._references, verdicts, faults)
+        return scores
 
 
-def _repetition(tokenized: Sequence[str]) -> Score:
-    repeats, sizes = np.array(repeats_and_sizes(ngrams(text.split(), 4) for text in tokenized), float).T
-    return Score(
-        total=100 * repeats.sum() / max(1, sizes.sum()),
-        per_image=100 * repeats / sizes.clip(1),
-        reweighted=lambda weights: 100 * (weights @ repeats) / (weights @ sizes).clip(1),
-    )
+def _supported(verdicts: Sequence[Sequence[Verdict]]) -> dict[str, Score]:
+    claims = [distinct_claims(paragraph) for paragraph in verdicts]
+    if not any(claims):
+        return {}
+    return {"supported": percentage([sum(c.values()) for c in claims], list(map(len, claims)))}
+
+
+def assess(texts: Sequence[str], scorer: Scorer) -> Assessment:
+    assert scorer._meteor
+    return Assessor(scorer.references, scorer._meteor)(texts)

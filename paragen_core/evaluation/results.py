@@ -11,6 +11,14 @@ from paragen_core.files import read_json, write_json
 Figures = dict[str, float | None]
 
 FIGURE_LABELS = {
+    "fidelity": "fidelity",
+    "supported": "supported %",
+    "coverage": "coverage %",
+    "colour_agreement": "colours agree %",
+    "count_agreement": "counts agree %",
+    "chair_i": "CHAIR-i %",
+    "chair_s": "CHAIR-s %",
+    "object_recall": "objects named %",
     "bleu_1": "BLEU-1",
     "bleu_2": "BLEU-2",
     "bleu_3": "BLEU-3",
@@ -21,6 +29,9 @@ FIGURE_LABELS = {
     "cider_no_length": "length-free CIDEr",
     "words": "mean words",
     "repeated_4grams": "repeated 4-grams %",
+    "broken_sentences": "broken sentences %",
+    "restating_sentences": "restating sentences %",
+    "contradicting_sentences": "contradicting sentences %",
     "fact_recall": "facts stated %",
     "fact_precision": "stated facts right %",
 }
@@ -32,8 +43,8 @@ class Results:
     scores: dict[str, Figures] = field(default_factory=dict)
     intervals: dict[str, dict[str, list[float]]] = field(default_factory=dict)
     controls: dict[str, dict[str, Figures]] = field(default_factory=dict)
-    references: dict[str, dict[str, float]] = field(default_factory=dict)
-    """The references' own language statistics."""
+    references: dict[str, Figures] = field(default_factory=dict)
+    """The references' own language statistics, and how true they are found to be."""
 
     @classmethod
     def load(cls, folder: Path) -> Self:
@@ -45,4 +56,5 @@ class Results:
 
 
 def selection_score(figures: Mapping[str, float | None], names: Sequence[str]) -> float:
-    return fmean(figures[name] or 0.0 for name in names)
+    """The mean of the named scores. One that is undefined takes no part."""
+    return fmean([value for name in names if (value := figures.get(name)) is not None] or [0.0])

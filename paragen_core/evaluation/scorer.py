@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from itertools import islice
 
 import numpy as np
+from numpy.typing import ArrayLike
 from pycocoevalcap.bleu.bleu_scorer import BleuScorer
 from pycocoevalcap.cider.cider import Cider
 from pycocoevalcap.rouge.rouge import Rouge
@@ -31,6 +32,18 @@ def _mean_score(per_image: Array) -> Score:
     return Score(
         float(per_image.mean()), per_image, lambda weights: weights @ per_image / weights.sum(axis=1)
     )
+
+
+def percentage(parts: ArrayLike, wholes: ArrayLike) -> Score:
+    """The images' parts together, as a share of their wholes together."""
+    part, whole = np.asarray(parts, float), np.asarray(wholes, float)
+    total = 100 * float(part.sum()) / max(1.0, float(whole.sum()))
+
+    def reweighted(weights: Array) -> Array:
+        drawn = weights @ whole
+        return np.where(drawn > 0, 100 * (weights @ part) / drawn.clip(1e-9), total)
+
+    return Score(total, 100 * part / whole.clip(1), reweighted)
 
 
 class Scorer:

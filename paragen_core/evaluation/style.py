@@ -1,4 +1,4 @@
-"""How paragraphs are worded: Krause's tables 1 and 3, and the faults that overlap scores reward."""
+"""How paragraphs are worded: Krause's tables 1 and 3."""
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
@@ -6,7 +6,6 @@ from itertools import permutations
 
 from paragen_core.evaluation.overlap import OverlapScorer
 from paragen_core.text import tagging
-from paragen_core.text.function_words import CANNOT_END
 from paragen_core.text.sentences import only_words, split_sentences
 
 _PARTS = {
@@ -36,7 +35,6 @@ def style_statistics(texts: Sequence[str]) -> dict[str, float]:
             name: _percent(sum(n for tag, n in tags.items() if tag.startswith(start)), tags.total())
             for name, start in _PARTS.items()
         },
-        "unfinished_sentences": _percent(sum(s[-1] in CANNOT_END for s in sentences), len(sentences)),
     }
 
 

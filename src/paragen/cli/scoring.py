@@ -15,16 +15,15 @@ def score(predictions: Path, references: Path, as_json: Json = False) -> None:
     """Score predictions against references, both in COCO's JSON formats."""
     from paragen.cli.display import print_scores
     from paragen_core.config.evaluate import EvaluateConfig
-    from paragen_core.evaluation.assessment import assess
+    from paragen_core.evaluation.assessment import Assessor
     from paragen_core.evaluation.bootstrap import intervals, resample
     from paragen_core.evaluation.coco_files import read_matched
     from paragen_core.evaluation.meteor import Meteor
-    from paragen_core.evaluation.scorer import Scorer
 
     texts, reference_texts = read_matched(predictions, references)
     config = EvaluateConfig()
     with Meteor() as meteor:
-        assessment = assess(texts, Scorer(reference_texts, meteor))
+        assessment = Assessor(reference_texts, meteor)(texts)
         bounds = (
             intervals(resample(assessment.scores, config.resamples, config.seed)) if len(texts) > 1 else {}
         )

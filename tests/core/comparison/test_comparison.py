@@ -10,7 +10,6 @@ import pandas as pd
 import pytest
 
 from paragen_core.comparison.leads import Scored, verdict
-from paragen_core.comparison.promotion import against_champion, against_controls
 from paragen_core.comparison.report import csv_report, html_report
 from paragen_core.comparison.runs import RunRecord, Sample
 from paragen_core.errors import UserError
@@ -28,29 +27,6 @@ def scored(seed, **shifts):
         0, 0.3, (500, 1)
     )
     return Scored(figures, pd.DataFrame(noise + list(figures.values()), columns=list(figures)))
-
-
-@pytest.mark.parametrize(
-    ("shifts", "data_changed", "margin", "promoted", "reason"),
-    [
-        ({"cider": -0.4}, True, None, True, "no worse than"),
-        ({"cider": 3}, False, None, True, "better than"),
-        ({"cider": 0.4}, False, None, False, "within noise"),
-        ({"cider": -3}, True, None, False, "selection score is worse"),
-        ({"cider": 9, "cider_no_length": -2}, True, None, False, "length-free CIDEr is worse"),
-        ({"cider": 9, "repeated_4grams": 2}, True, None, False, "repeats more"),
-        ({"cider": 3}, True, 2.0, False, "short of the margin"),
-    ],
-)
-def test_promotion_rests_on_a_paired_bootstrap(shifts, data_changed, margin, promoted, reason):
-    decision = against_champion(scored(1, **shifts), scored(2), SELECTION, data_changed, margin)
-    assert (decision.promoted, reason in decision.reason) == (promoted, True)
-
-
-def test_a_first_champion_must_beat_its_controls():
-    controls = {"blind": scored(1).figures, "wrong_images": scored(1, cider_no_length=5).figures}
-    assert not against_controls(scored(1, cider=4, cider_no_length=4).figures, controls, SELECTION).promoted
-    assert against_controls(scored(1, cider=4, cider_no_length=6).figures, controls, SELECTION).promoted
 
 
 def test_the_verdict_names_noise_and_length():

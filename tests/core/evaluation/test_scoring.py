@@ -7,13 +7,13 @@ import pytest
 from samples import REAL_DATA, needs_real_data
 
 from paragen_core.errors import UserError
-from paragen_core.evaluation.assessment import assess
+from paragen_core.evaluation.assessment import Assessor
 from paragen_core.evaluation.bootstrap import intervals, resample
 from paragen_core.evaluation.coco_files import read_matched
 from paragen_core.evaluation.controls import blind_paragraph, moved_to_other_images
 from paragen_core.evaluation.language import language_statistics
 from paragen_core.evaluation.meteor import Meteor
-from paragen_core.evaluation.scorer import Scorer
+from paragen_core.evaluation.scorer import SCORE_NAMES
 from paragen_core.evaluation.style import TrainingSentences, style_statistics
 from paragen_core.evaluation.tokenizer import tokenize
 
@@ -32,7 +32,7 @@ PREDICTIONS = [
 
 
 def figures(meteor, predictions=PREDICTIONS, references=REFERENCES):
-    return assess(predictions, Scorer(references, meteor)).figures
+    return Assessor(references, meteor)(predictions).figures
 
 
 @needs_real_data
@@ -63,8 +63,11 @@ def test_markup_that_spans_two_texts_moves_no_word(pair):
 
 
 def test_an_empty_prediction_scores_zero_and_stays_in_the_total(meteor):
-    scores = assess(["", *PREDICTIONS[1:]], Scorer(REFERENCES, meteor)).scores
-    assert [score.per_image[0] for score in scores.values()] == pytest.approx([0] * len(scores), abs=1e-6)
+    scores = Assessor(REFERENCES, meteor)(["", *PREDICTIONS[1:]]).scores
+    assert [scores[name].per_image[0] for name in (*SCORE_NAMES, "fidelity")] == pytest.approx(
+        [0] * 9, abs=1e-6
+    )
+    assert scores["broken_sentences"].per_image[0] == 100
     assert scores["cider"].total == pytest.approx(sum(scores["cider"].per_image) / 4)
 
 
@@ -74,7 +77,7 @@ def test_cider_of_one_image_is_undefined(meteor):
 
 
 def test_a_resample_scores_like_those_images_scored_afresh(meteor):
-    scores = assess(PREDICTIONS, Scorer(REFERENCES, meteor)).scores
+    scores = Assessor(REFERENCES, meteor)(PREDICTIONS).scores
     drawn = [0, 0, 2, 2]
     afresh = figures(meteor, [PREDICTIONS[i] for i in drawn], [REFERENCES[i] for i in drawn])
     for name in ("bleu_1", "bleu_4", "meteor", "rouge_l"):
@@ -140,7 +143,7 @@ def test_a_prediction_moves_only_to_an_image_of_its_rating():
 
 def test_wording_is_measured():
     statistics = style_statistics(["She rides a tall horse. The horse is in the."])
-    assert [statistics[name] for name in ("pronouns", "adjectives", "unfinished_sentences")] == [10, 10, 50]
+    assert [statistics[name] for name in ("pronouns", "adjectives")] == [10, 10]
     varied, repetitive = "A dog runs by. The sky is blue.", "A cat sits down. A cat sits down."
     assert (
         style_statistics([varied] * 2)["diversity"]
