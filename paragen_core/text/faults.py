@@ -6,12 +6,12 @@ from itertools import pairwise
 
 from paragen_core.text.function_words import CANNOT_END
 from paragen_core.text.things import Thing, things_in
-from paragen_core.text.word_classes import ARTICLES, COLOURS, COPULAS, Kind, singular, words_of
+from paragen_core.text.word_classes import ARTICLES, COLOURS, COPULAS, Kind, listed, singular, words_of
 
-_SAY_NOTHING = frozenset(
-    "a an the and or but of to with in on at by for from into onto as is are was were be been being has have "  # noqa: SIM905
+_SAY_NOTHING = listed(
+    "a an the and or but of to with in on at by for from into onto as is are was were be been being has have "
     "there here this that these those it its it's they them their which who also very some can seen see "
-    "visible shown shows appears seems located picture photo photograph image color colour colored coloured".split()
+    "visible shown shows appears seems located picture photo photograph image color colour colored coloured"
 )
 _PERSONS = {"he": "man", "his": "man", "him": "man", "she": "woman", "her": "woman"}
 _NOT_AFTER_ARTICLE = CANNOT_END | {"on", "it", "there", ","}

@@ -4,14 +4,9 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import lru_cache
 
-from paragen_core.text.word_classes import COLOURS, COPULAS, NUMBERS, Kind, Word, words_of
+from paragen_core.text.word_classes import COLOURS, COPULAS, NUMBERS, Kind, Word, listed, words_of
 
-
-def _listed(words: str) -> frozenset[str]:
-    return frozenset(words.split())
-
-
-UNCHECKABLE = _listed(
+UNCHECKABLE = listed(
     # The picture itself, and places in it
     "picture photo photograph image scene shot view frame background foreground distance side left right top "
     "bottom middle center centre front back rear corner edge end part area section portion direction way "
@@ -24,9 +19,9 @@ UNCHECKABLE = _listed(
     "weather moment position process focus year name night daylight overcast round story"
 )
 """Nouns that name nothing which could be looked for in an image."""
-_NEGATIONS = _listed("no not without never nor isn't aren't doesn't don't cannot can't")
-_DEFINITE = _listed("the this these those his her its their both")
-_HEDGES = _listed("very light dark bright pale deep all mostly also both painted colored coloured a and or ,")
+_NEGATIONS = listed("no not without never nor isn't aren't doesn't don't cannot can't")
+_DEFINITE = listed("the this these those his her its their both")
+_HEDGES = listed("very light dark bright pale deep all mostly also both painted colored coloured a and or ,")
 
 
 @dataclass(frozen=True)

@@ -12,19 +12,12 @@ from typing import NamedTuple
 from paragen_core.text import tagging
 from paragen_core.text.sentences import split_sentences
 
-BASIC_COLOURS = (
-    "black",
-    "blue",
-    "brown",
-    "gray",
-    "green",
-    "orange",
-    "pink",
-    "purple",
-    "red",
-    "white",
-    "yellow",
-)
+
+def listed(words: str) -> frozenset[str]:
+    return frozenset(words.split())
+
+
+BASIC_COLOURS = sorted(listed("black blue brown gray green orange pink purple red white yellow"))
 COLOURS = {colour: colour for colour in BASIC_COLOURS} | {
     **dict.fromkeys(("grey", "silver"), "gray"),
     **dict.fromkeys(("tan", "beige"), "brown"),
@@ -38,34 +31,22 @@ NUMBERS = {text: n for n, word in enumerate(_NUMBER_WORDS, 2) for text in (word,
 COPULAS = frozenset(("is", "are", "was", "were"))
 ARTICLES = frozenset(("a", "an", "the"))
 _AUXILIARIES = COPULAS | {"has", "have", "be", "been", "being", "do", "does", "can", "appears", "seems"}
-_DETERMINERS = ARTICLES | {
-    "his",
-    "her",
-    "its",
-    "their",
-    "this",
-    "these",
-    "those",
-    "some",
-    "another",
-    "no",
-    "both",
-}
+_DETERMINERS = ARTICLES | listed("his her its their this these those some another no both")
 _PLACES = frozenset(("next", "near", "nearby", "close", "outside", "inside", "beside", "atop", "underneath"))
 _SHADES = frozenset(("light", "dark", "bright", "pale", "deep"))
-_PLURALS = {"people": "person", "men": "man", "women": "woman", "children": "child", "feet": "foot"}
-_PLURALS |= {"teeth": "tooth", "geese": "goose", "mice": "mouse", "buses": "bus", "busses": "bus"}
-_PLURALS |= {
-    word: word for word in ("pants", "jeans", "shorts", "glasses", "sunglasses", "clothes", "scissors")
-}
-_PLURALS |= {word: f"{word[:-3]}f" for word in ("leaves", "shelves", "calves", "loaves", "halves", "scarves")}
-_PLURALS |= {
-    "knives": "knife",
-    "skis": "ski",
-    "ties": "tie",
-    "pies": "pie",
-    "cookies": "cookie",
-    "shoes": "shoe",
+_PLURALS = {
+    **{"people": "person", "men": "man", "women": "woman", "children": "child", "feet": "foot"},
+    **{
+        "teeth": "tooth",
+        "geese": "goose",
+        "mice": "mouse",
+        "buses": "bus",
+        "busses": "bus",
+        "knives": "knife",
+    },
+    **{word: word for word in listed("pants jeans shorts glasses sunglasses clothes scissors goggles")},
+    **{word: f"{word[:-3]}f" for word in listed("leaves shelves calves loaves halves scarves hooves wolves")},
+    **{word: word[:-1] for word in listed("skis taxis menus cookies brownies hoodies veggies smoothies")},
 }
 
 
