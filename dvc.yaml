@@ -18,7 +18,7 @@ stages:
   pretrain:
     cmd: paragen stage pretrain
     deps: [outputs/code/pretrain, outputs/prepare]
-    params: [pretrain, train.model.cell, train.model.hidden_size, train.model.word_layers]
+    params: [pretrain]
     outs: [outputs/pretrain]
   train:
     cmd: paragen stage train

@@ -11,6 +11,7 @@ prepare:
     min_count: 2
     max_size: null
 extract:
+  kind: recurrent
   backbone: timm/resnet18.a1_in1k
   revision: main
   image_size: 128
@@ -23,31 +24,56 @@ extract:
   precision: float32
   precomputed: null
 pretrain:
+  kind: recurrent
   seed: 0
   epochs: 3
   batch_size: 256
   min_steps: 1
-  precision: float32
+  batch_parts: 1
   optimizer:
     learning_rate: 0.002
-    topic_rate_limit: 0.0005
-    halve_every: null
     weight_decay: 0.0
     clip_norm: null
+    topic_rate_limit: 0.0005
+    halve_every: null
+  precision: float32
   texts: []
   max_words: 50
 train:
+  kind: recurrent
   seed: 0
   epochs: 16
   batch_size: 32
   min_steps: 1
-  precision: float32
+  batch_parts: 1
   optimizer:
     learning_rate: 0.003
-    topic_rate_limit: 0.001
-    halve_every: 8
     weight_decay: 0.1
     clip_norm: 10.0
+    topic_rate_limit: 0.001
+    halve_every: 8
+  selection:
+    method: paragraph
+    max_sentences: 6
+    max_words: 30
+    stop_threshold: 0.5
+    trigram_penalty: 0.0
+    target_words: null
+    temperature: 0.0
+    rating_contrast: 0.0
+    seed: 0
+    consensus:
+      drawn: 24
+      retrieved: 0
+      neighbours: 500
+      spread: 0.08
+      imagined: true
+    scores:
+      - meteor
+      - cider
+    every: 4
+    images: null
+  precision: float32
   texts: paragraph
   borrow_images: false
   max_sentences: 6
@@ -89,29 +115,12 @@ train:
     likelihood: 0.1
     critic_rate: 0.002
     critic_captions: false
-  selection:
-    method: paragraph
-    max_sentences: 6
-    max_words: 30
-    stop_threshold: 0.5
-    trigram_penalty: 0.0
-    target_words: null
-    temperature: 0.0
-    rating_contrast: 0.0
-    seed: 0
-    consensus:
-      drawn: 24
-      retrieved: 0
-      neighbours: 500
-      spread: 0.08
-      imagined: true
-    scores:
-      - meteor
-      - cider
-    every: 4
 generate:
-  method: paragraph
+  kind: recurrent
   max_sentences: 6
+  splits:
+    - val
+  method: paragraph
   max_words: 30
   stop_threshold: 0.5
   trigram_penalty: 0.0
@@ -125,8 +134,6 @@ generate:
     neighbours: 500
     spread: 0.08
     imagined: true
-  splits:
-    - val
 evaluate:
   seed: 0
   resamples: 1000

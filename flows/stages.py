@@ -11,14 +11,9 @@ from paragen.tasks.project.folder import Project
 from paragen.tasks.servers.flow_runs import LABEL_VARIABLE, run_despite_outage
 from paragen.tasks.versioning.stages import has_journal
 from paragen_core.config.evaluate import EvaluateConfig
+from paragen_core.config.family_sections import ExtractSection, GenerateSection, PretrainSection, TrainSection
 from paragen_core.config.prepare import PrepareConfig
 from paragen_core.errors import UserError
-from paragen_core.families.recurrent.config.extract import ExtractConfig
-from paragen_core.families.recurrent.config.generate import GenerateConfig
-from paragen_core.families.recurrent.config.model import WordModelShape
-from paragen_core.families.recurrent.config.pretrain import PretrainConfig
-from paragen_core.families.recurrent.config.train import TrainConfig
-from paragen_core.files import value_digest
 from paragen_core.progress import log
 
 
@@ -30,42 +25,43 @@ def prepare_flow(config: PrepareConfig) -> None:
 
 
 @flow(name="extract", persist_result=False)
-def extract_flow(config: ExtractConfig) -> None:
+def extract_flow(config: ExtractSection) -> None:
     from paragen_core.stages.extract import extract
 
     project = Project.find()
-    if project.settings.cluster and not config.precomputed:
+    if project.settings.cluster and not config.imported:
         from paragen.tasks.compute.remote.extraction import extract_on_cluster
 
-        extract_on_cluster(project.settings, config.backbone_config, project.outputs)
+        extract_on_cluster(project.settings, config, project.outputs)
     extract(config, project.outputs, project.settings.feature_cache)
 
 
 @flow(name="pretrain", persist_result=False)
-def pretrain_flow(config: PretrainConfig, shape: WordModelShape) -> None:
+def pretrain_flow(config: PretrainSection, shape: dict[str, Any]) -> None:
+    from paragen_core.stages.pretrain import pretrain, pretrain_recipe
+
     project = Project.find()
-    recipe = project.outputs.recipe(
-        "pretrain", config, "prepare", shape=value_digest(shape.model_dump())[:24]
-    )
-    if not config.texts:
-        log.info("  no word model is transferred")
-        project.outputs.seal(recipe, {"sentences": 0})
+    recipe = pretrain_recipe(config, shape, project.outputs)
+    if not config.is_wanted:
+        log.info("  nothing is pretrained")
+        project.outputs.seal(recipe, {})
         return
-    from paragen_core.stages.pretrain import pretrain
+    from paragen_core.devices import best_device
+    from paragen_core.training.team import Team
 
     with work_folder(project, recipe) as work, following(work):
-        pretrain(config, shape, recipe, project.outputs, work)
+        pretrain(config, shape, project.outputs, work, Team(best_device()))
 
 
 @flow(name="train", persist_result=False)
-def train_flow(config: TrainConfig) -> None:
+def train_flow(config: TrainSection) -> None:
     from paragen.tasks.compute.training import train_and_track
 
     train_and_track(Project.find(), config)
 
 
 @flow(name="generate", persist_result=False)
-def generate_flow(config: GenerateConfig) -> None:
+def generate_flow(config: GenerateSection) -> None:
     from paragen_core.stages.generate import generate
 
     generate(config, Project.find().outputs)
@@ -97,7 +93,7 @@ def run_stage(project: Project, stage: str) -> None:
     params = project.params()
     parameters = {"config": getattr(params, stage)}
     if stage == "pretrain":
-        parameters["shape"] = params.train.model.word_model
+        parameters["shape"] = params.train.pretrain_inputs
     if stage != "prepare":
         check_against_data(project, params)
     run_despite_outage(project, _FLOWS[stage], os.environ.get(LABEL_VARIABLE, project.name), **parameters)

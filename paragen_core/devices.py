@@ -1,7 +1,22 @@
 """Where tensors are computed."""
 
+from contextlib import suppress
+
 import torch
 
 
 def best_device() -> torch.device:
-    return torch.device("cuda" if torch.cuda.is_available() else "cpu")
+    """A card counts only if torch can compute on it: a build may have no kernels for one that it sees."""
+    with suppress(RuntimeError):
+        if torch.cuda.is_available() and torch.ones(1, device="cuda").add(1).item():
+            return torch.device("cuda")
+    return torch.device("cpu")
+
+
+def best_precision(device: torch.device) -> torch.dtype:
+    """bfloat16 where the hardware has instructions for it. Emulated, it is far slower than float32."""
+    if device.type == "cuda":
+        native = torch.cuda.is_bf16_supported(including_emulation=False)
+    else:
+        native = any(torch.cpu.get_capabilities().get(name) for name in ("avx512_bf16", "amx_bf16", "bf16"))
+    return torch.bfloat16 if native else torch.float32

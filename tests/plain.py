@@ -41,7 +41,7 @@ class Rnn:
 
 def regions(model, image):
     pooling, found = model.pooling, []
-    pairs = list(zip(image.regions.features.float(), image.regions.boxes, strict=True))
+    pairs = list(zip(image.encoded["features"].float(), image.encoded["boxes"], strict=True))
     if model.config.whole_image:
         pairs = [max(pairs, key=lambda pair: (pair[1][2] - pair[1][0]) * (pair[1][3] - pair[1][1]))]
     for features, box in pairs:

@@ -8,19 +8,19 @@ from pathlib import Path
 import pytest
 import torch
 
-from paragen_core.config.params import Params, apply_assignments, validate
-from paragen_core.config.presets import PRESETS, preset_params
+from paragen_core.config.params import apply_assignments, defaults, validate
+from paragen_core.config.presets import preset_params
 from paragen_core.data.scenes import wording
 from paragen_core.data.scenes.drawing import draw
 from paragen_core.data.scenes.scene import Scene
-from paragen_core.families.recurrent.encoder.regions import Regions
 from paragen_core.families.recurrent.equations.building import build_model
-from paragen_core.families.recurrent.equations.inputs import Subject
+from paragen_core.families.recurrent.presets import PRESETS as RECURRENT_PRESETS
+from paragen_core.features.subjects import Subject
 from paragen_core.stages.extract import extract
 from paragen_core.stages.generate import generate
 from paragen_core.stages.outputs import Outputs
 from paragen_core.stages.prepare import prepare
-from paragen_core.stages.pretrain import pretrain
+from paragen_core.stages.pretrain import pretrain, pretrain_recipe
 from paragen_core.stages.train import train
 from paragen_core.text.vocabulary import Vocabulary
 from paragen_core.training.team import Team
@@ -34,7 +34,7 @@ needs_real_data = pytest.mark.skipif(not REAL_DATA.exists(), reason="the real da
 
 
 def params(*assignments, preset=None):
-    document = (preset_params(preset) if preset else Params()).model_dump()
+    document = preset_params(preset).model_dump() if preset else defaults()
     apply_assignments(document, assignments)
     return validate(document)
 
@@ -61,7 +61,10 @@ def toy_examples(count, seed=0):
     rng, generator = random.Random(seed), torch.Generator().manual_seed(seed)
     sizes = [rng.randint(1, 5) for _ in range(count)]
     images = [
-        Regions(torch.randn(n, FEATURES, generator=generator).half(), torch.rand(n, 4, generator=generator))
+        {
+            "features": torch.randn(n, FEATURES, generator=generator).half(),
+            "boxes": torch.rand(n, 4, generator=generator),
+        }
         for n in sizes
     ]
     images = [Subject(regions, 1 + number % 5, (number,)) for number, regions in enumerate(images)]
@@ -89,7 +92,7 @@ def write_table(folder, count):
 def distinct_presets(part=lambda train: train.model):
     """One preset for each distinct `part` of the training parameters."""
     found = {}
-    for name in PRESETS:
+    for name in RECURRENT_PRESETS:
         if preset_params(name).train.epochs:
             found.setdefault(part(toy_config(name)).model_dump_json(), name)
     return list(found.values())
@@ -130,11 +133,11 @@ def run_stages(config, root):
     outputs = Outputs(root)
     prepare(config.prepare, outputs)
     extract(config.extract, outputs, root.parent / "cache")
-    recipe = outputs.recipe("pretrain", config.pretrain, "prepare")
-    if config.pretrain.texts:
-        pretrain(config.pretrain, config.train.model.word_model, recipe, outputs, root / "words")
+    shape = config.train.pretrain_inputs
+    if config.pretrain.is_wanted:
+        pretrain(config.pretrain, shape, outputs, root / "words", Team(CPU))
     else:
-        outputs.seal(recipe, {"sentences": 0})
+        outputs.seal(pretrain_recipe(config.pretrain, shape, outputs), {})
     train(config.train, outputs.recipe("train", config.train), outputs, root / "work", Team(CPU))
     generate(config.generate, outputs)
     return outputs

@@ -4,15 +4,19 @@ import shutil
 from pathlib import Path
 
 import pytest
+from samples import ROOT
 
 import paragen
 from paragen.tasks.project.folder import Project
+from paragen.tasks.project.migration import migrate
+from paragen_core.config.params import read_document
 from paragen_core.data.prepared import Prepared
+from paragen_core.errors import UserError
 from paragen_core.evaluation.coco_files import read_results
 from paragen_core.evaluation.results import Results
-from paragen_core.families.recurrent.config.extract import BackboneConfig
-from paragen_core.families.recurrent.encoder.extractor import Extractor, ExtractorSpec
+from paragen_core.features.encoder import open_encoder
 from paragen_core.stages.generate import generate
+from paragen_core.stages.inputs import encoder_spec
 
 ARCHIVES = sorted(Path(__file__).with_name("stored").glob("*.tar.xz"))
 
@@ -40,6 +44,30 @@ def test_its_parameters_features_and_weights_give_its_predictions(project):
 
 
 def test_its_feature_cache_keeps_its_name(project):
-    stored = ExtractorSpec.model_validate(project.outputs.manifest("extract").summary["extractor"])
-    now = Extractor(BackboneConfig.model_validate(stored.config.model_dump())).spec
+    now = open_encoder(encoder_spec(project.outputs).config).spec
     assert now.identity == (project.root / "cache-name.txt").read_text().strip()
+
+
+def test_half_zeroed_weights_are_refused_although_they_have_no_checksum(project):
+    weights = project.outputs.model / "weights.safetensors"
+    whole = weights.read_bytes()
+    weights.write_bytes(whole[: len(whole) // 2].ljust(len(whole), b"\0"))
+    with pytest.raises(UserError, match=r"weights\.safetensors is damaged"):
+        paragen.load(project.outputs.model)
+
+
+def test_it_migrates_to_todays_pipeline_with_the_users_edits(project):
+    own = "  mine:  # my own stage\n    cmd: echo done\n"
+    pipeline = project.root / "dvc.yaml"
+    pipeline.write_text(pipeline.read_text().replace("stages:\n", f"stages:\n{own}"))
+    (project.root / "data/texts.csv").write_text("as committed")
+    (project.root / "in-cache").hardlink_to(project.root / "data/texts.csv")
+    for _ in range(2):
+        migrate(project)
+    assert own in pipeline.read_text()
+    stages = read_document(pipeline)["stages"]
+    del stages["mine"]
+    assert stages == read_document(ROOT / "dvc.yaml")["stages"]
+    assert (project.root / ".dvc/config").read_text() == (ROOT / ".dvc/config").read_text()
+    (project.root / "data/texts.csv").write_text("edited in place")
+    assert (project.root / "in-cache").read_text() == "as committed"

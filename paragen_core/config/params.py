@@ -2,71 +2,89 @@
 
 import difflib
 from collections.abc import Iterator, Mapping, Sequence
+from functools import partial
 from pathlib import Path
-from typing import Any, Self
+from typing import Annotated, Any, Self
 
-from pydantic import ValidationError, model_validator
+from pydantic import BeforeValidator, SerializeAsAny, ValidationError, model_validator
 from pydantic_core import ErrorDetails
 from ruamel.yaml import YAML
 from ruamel.yaml.error import YAMLError
 
 from paragen_core.config.evaluate import EvaluateConfig
+from paragen_core.config.family import FAMILY_STAGES, UNTAGGED_KIND, families, section_of
+from paragen_core.config.family_sections import ExtractSection, GenerateSection, PretrainSection, TrainSection
+from paragen_core.config.keys import Document as Document
+from paragen_core.config.keys import assign, merge
+from paragen_core.config.keys import flatten as flatten
 from paragen_core.config.prepare import PrepareConfig
 from paragen_core.config.retrain import RetrainConfig
 from paragen_core.config.section import Section
 from paragen_core.errors import UserError
-from paragen_core.families.recurrent.config.extract import ExtractConfig
-from paragen_core.families.recurrent.config.generate import GenerateConfig
-from paragen_core.families.recurrent.config.pretrain import PretrainConfig
-from paragen_core.families.recurrent.config.train import TrainConfig
 from paragen_core.files import reading, replacing
 
-Document = dict[str, Any]
+
+def _by_kind(stage: str) -> BeforeValidator:
+    return BeforeValidator(partial(section_of, stage))
 
 
 class Params(Section):
     prepare: PrepareConfig = PrepareConfig()
-    extract: ExtractConfig = ExtractConfig()
-    pretrain: PretrainConfig = PretrainConfig()
-    train: TrainConfig = TrainConfig()
-    generate: GenerateConfig = GenerateConfig()
+    extract: Annotated[SerializeAsAny[ExtractSection], _by_kind("extract")]
+    pretrain: Annotated[SerializeAsAny[PretrainSection], _by_kind("pretrain")]
+    train: Annotated[SerializeAsAny[TrainSection], _by_kind("train")]
+    generate: Annotated[SerializeAsAny[GenerateSection], _by_kind("generate")]
     evaluate: EvaluateConfig = EvaluateConfig()
     retrain: RetrainConfig = RetrainConfig()
 
+    @model_validator(mode="before")
+    @classmethod
+    def _of_one_family(cls, document: Document) -> Document:
+        kind = kind_in(document)
+        sections = {stage: document.get(stage, {}) for stage in FAMILY_STAGES}
+        sections = {k: {"kind": kind, **v} for k, v in sections.items() if isinstance(v, Mapping)}
+        if odd := [stage for stage, values in sections.items() if values["kind"] != kind]:
+            raise ValueError(f"{odd[0]}.kind must be {kind}, like the others. Change families with --preset")
+        return {**document, **sections}
+
     @model_validator(mode="after")
     def _decoding_fits_the_model(self) -> Self:
-        for key, decoding in (("train.selection", self.train.selection), ("generate", self.generate)):
-            needed = {"captions": "caption", "phrases": "phrase", "template": "phrase"}.get(decoding.method)
-            if needed and needed != self.train.texts:
-                raise ValueError(f"{key}.method={decoding.method} needs train.texts={needed}")
-            if decoding.uses_model and not self.train.epochs:
-                raise ValueError(f"{key}.method={decoding.method} needs a trained model; raise train.epochs")
+        self.generate.check_fits(self.train)
         return self
 
+    @property
+    def networks(self) -> list[str]:
+        """The hub names, or folders, of the pretrained networks that the model uses."""
+        values = dict(flatten(self.extract.model_dump()))
+        return [values[name] for name, _ in self.extract.network_keys.values()]
 
-def flatten(document: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
-    """Dotted keys and their values."""
-    for key, value in document.items():
-        if isinstance(value, Mapping):
-            yield from flatten(value, f"{prefix}{key}.")
-        else:
-            yield f"{prefix}{key}", value
+
+def kind_in(document: Document) -> Any:
+    sections = (document.get(stage) for stage in FAMILY_STAGES)
+    return next((s["kind"] for s in sections if isinstance(s, Mapping) and "kind" in s), UNTAGGED_KIND)
+
+
+def defaults(kind: str = UNTAGGED_KIND) -> Document:
+    return validate({"train": {"kind": kind}}).model_dump()
 
 
 def validate(document: Document) -> Params:
     try:
         return Params.model_validate(document)
     except ValidationError as error:
-        raise UserError("\n".join(_explain(problem) for problem in error.errors())) from None
+        raise UserError(
+            "\n".join(_explain(problem, kind_in(document)) for problem in error.errors())
+        ) from None
 
 
-def _explain(problem: ErrorDetails) -> str:
+def _explain(problem: ErrorDetails, kind: Any) -> str:
     parts = [str(part) for part in problem["loc"]]
-    if parts[:2] in (["prepare", "source"], ["extract", "regions"]):
+    is_family = isinstance(kind, str) and kind in families()
+    known = dict(flatten(defaults(kind if is_family else UNTAGGED_KIND)))
+    if ".".join([*parts[:2], "kind"]) in known:
         del parts[2:3]  # pydantic puts the union's tag into the path
     key = ".".join(parts)
     if problem["type"] == "extra_forbidden":
-        known = [name for name, _ in flatten(Params().model_dump())]
         same_ending = [name for name in known if name.endswith(f".{parts[-1]}") and name != key]
         close = same_ending or difflib.get_close_matches(key, set(known) - {key}, n=1)
         remedy = f"Did you mean {' or '.join(close)}?" if close else "Remove it."
@@ -93,32 +111,13 @@ def read_params(path: Path) -> Params:
 
 def write_document(path: Path, document: Document) -> None:
     yaml = YAML()
+    yaml.width = 4096
     yaml.indent(mapping=2, sequence=4, offset=2)
     yaml.representer.add_representer(
         type(None), lambda r, _: r.represent_scalar("tag:yaml.org,2002:null", "null")
     )
     with replacing(path) as draft:
         yaml.dump(document, draft)
-
-
-def merge(document: Document, changes: Mapping[str, Any]) -> None:
-    """Writes `changes` into `document` key by key, which keeps the user's comments."""
-    for key, value in changes.items():
-        if isinstance(value, Mapping) and isinstance(document.get(key), dict):
-            merge(document[key], value)
-        elif key not in document or document[key] != value:
-            document[key] = value
-
-
-def assign(document: Document, key: str, value: Any) -> None:
-    *parents, last = key.split(".")
-    for depth, parent in enumerate(parents, 1):
-        document = document.setdefault(parent, {})
-        if not isinstance(document, dict):
-            holder = ".".join(parents[:depth])
-            shown = "null" if document is None else document
-            raise UserError(f"Cannot set {key}, because {holder} is {shown}. Set {holder} itself.")
-    document[last] = value
 
 
 def read_assignments(assignments: Sequence[str]) -> Iterator[tuple[str, Any]]:

@@ -1,209 +1,37 @@
 """Named recipes. A preset fixes the model, its training and its decoding, and leaves the data alone."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass
-from typing import Any
-
-from paragen_core.config.params import Document, Params, assign, merge, validate
+from paragen_core.config.family import FAMILY_STAGES, families
+from paragen_core.config.keys import Document, assign, merge
+from paragen_core.config.params import Params, defaults, kind_in, validate
 from paragen_core.errors import UserError
-from paragen_core.families.recurrent.config.extract import ExtractConfig, GridRegions
-from paragen_core.families.recurrent.config.train import TrainConfig
 
-PRESET_SECTIONS = {"pretrain", "train", "generate"}
-KRAUSE = "Krause et al. 2017"
-CHATTERJEE = "Chatterjee and Schwing 2018"
-
-# Shapes need edges and colours, which a small network's middle layer has.
-SCENE_FEATURES = ExtractConfig(
-    backbone="timm/resnet18.a1_in1k", image_size=128, layer=-2, regions=GridRegions(sides=[1, 2])
-)
-
-
-@dataclass(frozen=True)
-class Preset:
-    source: str
-    summary: str
-    changes: Mapping[str, Any]
-    """How it differs from the defaults, which are the values of `coherent`."""
-
-
-def _decoding(**values: Any) -> dict[str, Any]:
-    """For the choice of an epoch too."""
-    return {f"{part}.{key}": v for part in ("train.selection", "generate") for key, v in values.items()}
-
-
-_KRAUSE = {
-    "train.model.cell": "lstm",
-    "train.model.coupling": None,
-    "train.optimizer.learning_rate": 1e-3,
-    "train.max_sentences": None,
-    "train.max_words": 50,
-    **_decoding(max_words=50),
-}
-_FLAT = {**_KRAUSE, "train.model.flat": True}
-_PHRASES = {**_FLAT, "train.texts": "phrase"}
-_TRANSFER = {"pretrain.texts": ["phrase", "unpaired"]}
-_ADVERSARIAL = {
-    "train.fine_tuning.epochs": 3,
-    "train.fine_tuning.samples": 2,
-    "train.fine_tuning.temperature": 0.5,
-    "train.fine_tuning.reward": {"cider": 0.0, "critics": 1.0},
-    "train.fine_tuning.likelihood": 0.02,
-}
-_UNTRAINED = {"train.epochs": 0, "train.model.hidden_size": 1, "train.model.pooled_size": 1}
-_RTT_GAN = {**_KRAUSE, **_TRANSFER, **_ADVERSARIAL, "train.model.region_attention": True}
-
-PRESETS = {
-    "sentence-concat": Preset(
-        KRAUSE,
-        "a caption model: one sentence from a beam search, and four drawn",
-        {
-            **_FLAT,
-            "train.texts": "caption",
-            "train.model.whole_image": True,
-            **_decoding(method="captions", max_sentences=5, temperature=1.0),
-        },
-    ),
-    "densecap-concat": Preset(
-        KRAUSE,
-        "a region-phrase model: its 14 surest phrases",
-        {**_PHRASES, **_decoding(method="phrases", max_sentences=14)},
-    ),
-    "template": Preset(
-        KRAUSE,
-        "those phrases, parsed, merged and put into fixed sentences",
-        {**_PHRASES, **_decoding(method="template", max_sentences=25)},
-    ),
-    "image-flat": Preset(KRAUSE, "one LSTM on the whole image", {**_FLAT, "train.model.whole_image": True}),
-    "regions-flat-scratch": Preset(KRAUSE, "one LSTM on pooled regions", _FLAT),
-    "regions-flat-pretrained": Preset(
-        KRAUSE, "the same, with a transferred word model", {**_FLAT, **_TRANSFER}
-    ),
-    "regions-hierarchical": Preset(
-        KRAUSE, "sentence LSTM and word LSTM, with a transferred word model", {**_KRAUSE, **_TRANSFER}
-    ),
-    "rtt-gan": Preset(CHATTERJEE, "regions-hierarchical with attention, trained against critics", _RTT_GAN),
-    "rtt-gan-plus": Preset(
-        CHATTERJEE,
-        "the same, which also learns from one-sentence captions",
-        {
-            **_RTT_GAN,
-            "pretrain.texts": ["phrase", "caption", "unpaired"],
-            "train.fine_tuning.critic_captions": True,
-        },
-    ),
-    "coherent-nc": Preset(
-        CHATTERJEE, "coherent, with zero coherence vectors", {"train.model.coupling.coherence": False}
-    ),
-    "coherent-ng": Preset(
-        CHATTERJEE, "coherent, with a zero global topic", {"train.model.coupling.global_topic": False}
-    ),
-    "coherent": Preset(CHATTERJEE, "GRUs, global topic, coherence vectors and coupling unit", {}),
-    "coherent-gan": Preset(CHATTERJEE, "coherent, trained against critics", _ADVERSARIAL),
-    "coherent-vae": Preset(CHATTERJEE, "coherent, as a conditional VAE", {"train.model.latent": True}),
-    "reviews": Preset(
-        CHATTERJEE,
-        "coherent-vae on the whole image and a star rating",
-        {
-            "train.model.latent": True,
-            "train.model.whole_image": True,
-            "train.model.stars": True,
-            "train.model.coupling.beta": 3.0,
-            **_decoding(rating_contrast=0.5),
-        },
-    ),
-    "nearest": Preset(
-        "paragen",
-        "no training: the nearest training image's paragraph",
-        {**_UNTRAINED, **_decoding(method="nearest")},
-    ),
-    "consensus": Preset(
-        "paragen",
-        "no training: sentences of the nearest images, chosen for expected CIDEr",
-        {
-            **_UNTRAINED,
-            **_decoding(method="consensus", target_words="auto", max_sentences=12),
-            **_decoding(consensus={"drawn": 0, "retrieved": 60, "spread": 0.12, "imagined": False}),
-        },
-    ),
-    "best": Preset(
-        "paragen",
-        "a GRU model with attention, whose drawn sentences are chosen by consensus",
-        {
-            "train.epochs": 6,
-            "train.batch_size": 32,
-            "train.min_steps": 80,
-            "train.borrow_images": True,
-            "train.max_sentences": 10,
-            "train.optimizer.learning_rate": 3e-3,
-            "train.optimizer.topic_rate_limit": 1e-3,
-            "train.optimizer.halve_every": 2,
-            "train.optimizer.weight_decay": 0.1,
-            "train.optimizer.clip_norm": 50.0,
-            "train.model.coupling": None,
-            "train.model.hidden_size": 256,
-            "train.model.pooled_size": 512,
-            "train.model.word_layers": 1,
-            "train.model.topic_every_word": True,
-            "train.model.region_attention": True,
-            "train.model.dropout": 0.2,
-            **_decoding(target_words="auto", max_sentences=12),
-            "train.selection.every": 6,
-            "train.selection.trigram_penalty": 2.0,
-            "generate.method": "consensus",
-            "generate.temperature": 0.5,
-        },
-    ),
-    "coherent-small": Preset(
-        "paragen",
-        "coherent, sized to learn the generated scenes in minutes on a CPU",
-        {
-            "train.epochs": 16,
-            "train.batch_size": 32,
-            "train.optimizer.learning_rate": 3e-3,
-            "train.optimizer.topic_rate_limit": 1e-3,
-            "train.optimizer.halve_every": 8,
-            "train.optimizer.weight_decay": 0.1,
-            "train.optimizer.clip_norm": 10.0,
-            "train.model.hidden_size": 192,
-            "train.model.pooled_size": 512,
-            "train.model.word_layers": 1,
-            "train.model.region_positions": True,
-            "train.model.topic_every_word": True,
-            "train.selection.every": 4,
-        },
-    ),
-}
+_KINDS = {name: kind for kind, family in families().items() for name in family.presets}
+PRESETS = {name: families()[kind].presets[name] for name, kind in _KINDS.items()}
 
 
 def preset_params(name: str) -> Params:
     if not isinstance(name, str) or name not in PRESETS:
         raise UserError(f"There is no preset {name!r}. Choose one of: {', '.join(PRESETS)}.")
-    document = Params().model_dump()
+    document = defaults(_KINDS[name])
     for key, value in PRESETS[name].changes.items():
         assign(document, key, value)
     return validate(document)
 
 
 def apply_preset(document: Document, name: str) -> None:
-    merge(document, preset_params(name).model_dump(include=PRESET_SECTIONS))
-
-
-def model_name(config: TrainConfig) -> str:
-    """The papers' name for a model of this build, whatever its size."""
-    model, coupling = config.model, config.model.coupling
-    adversarial = bool(config.fine_tuning.epochs and config.fine_tuning.reward.critics)
-    if not config.epochs:
-        return "untrained"
-    if config.texts != "paragraph":
-        return f"{config.texts}-model"
-    if model.flat:
-        name = "image-flat" if model.whole_image else "regions-flat"
-    elif coupling:
-        name = "coherent" + "-nc" * (not coupling.coherence) + "-ng" * (not coupling.global_topic)
+    """The encoder stays as it is, unless the preset is of another family."""
+    sections = preset_params(name).model_dump(include=set(FAMILY_STAGES))
+    if kind_in(document) == _KINDS[name]:
+        merge(document, {stage: values for stage, values in sections.items() if stage != "extract"})
     else:
-        name = "rtt" if adversarial and model.region_attention else "regions-hierarchical"
-    self_critical = bool(config.fine_tuning.epochs) and not adversarial
-    return (
-        name + "-vae" * model.latent + "-gan" * adversarial + "-scst" * self_critical + "-stars" * model.stars
-    )
+        document.update(sections)
+
+
+def starting_document(preset: str | None, has_data: bool) -> Document:
+    """The sections that a preset decides, for a new project."""
+    name = preset or ("coherent" if has_data else "coherent-small")
+    document = preset_params(name).model_dump(include=set(FAMILY_STAGES))
+    if not has_data:
+        for key, value in families()[_KINDS[name]].on_scenes.items():
+            assign(document, key, value)
+    return {"prepare": {}, **validate(document).model_dump(include=set(FAMILY_STAGES))}

@@ -9,7 +9,8 @@ from typing import Any, Literal, Self
 
 from pydantic import Field, NonNegativeInt, PositiveInt, ValidationError, model_validator
 
-from paragen_core.config.params import Document, Params, assign, read_assignments, read_document, validate
+from paragen_core.config.keys import assign
+from paragen_core.config.params import Document, Params, read_assignments, read_document, validate
 from paragen_core.config.presets import apply_preset
 from paragen_core.config.section import Section
 from paragen_core.errors import UserError
@@ -130,7 +131,4 @@ def with_changes(base: Document, changes: Mapping[str, Any]) -> Document:
 def effect(params: Params, *, of_training_alone: bool = False) -> str:
     """Equal for parameters that give the same result, as equal alpha:beta ratios do."""
     values = params.model_dump(exclude={"generate"} if of_training_alone else None)
-    if coupling := values["train"]["model"]["coupling"]:
-        alpha, beta = coupling.pop("alpha"), coupling.pop("beta")
-        coupling["topic_share"] = round(alpha / (alpha + beta), 12)
-    return value_digest(values)
+    return value_digest(values | {"train": params.train.canonical()})

@@ -3,12 +3,11 @@
 from collections.abc import Mapping
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
-
-from torch import Tensor
+from typing import Any
 
 from paragen_core.data.images import open_image
 from paragen_core.errors import UserError
-from paragen_core.families.recurrent.encoder.extractor import Extractor
+from paragen_core.features.encoder import Encoder
 from paragen_core.features.store import FeatureStore
 from paragen_core.files import file_digest, reading
 from paragen_core.progress import progress_bar
@@ -16,26 +15,26 @@ from paragen_core.progress import progress_bar
 BATCH_SIZE = 16
 
 
-def fill_cache(cache: FeatureStore, extractor: Extractor, images: Mapping[str, Path]) -> int:
+def fill_cache(cache: FeatureStore, encoder: Encoder[Any], images: Mapping[str, Path]) -> int:
     """Extracts the images, given by digest, that `cache` lacks, and returns how many those were.
 
     Each batch is stored at once, so an interrupted extraction goes on where it stopped.
     """
     missing = [digest for digest in images if digest not in cache]
 
-    def load(digest: str) -> Tensor:
+    def load(digest: str) -> Any:
         path = images[digest]
         with reading(path):
             if file_digest(path) != digest:
                 raise UserError(f"{path} changed after it was prepared. Run the pipeline again.")
-        return extractor.resize(open_image(path))
+        return encoder.pixels(open_image(path))
 
     with ThreadPoolExecutor() as pool, progress_bar("extracting features") as show:
         upcoming = pool.map(load, missing[:BATCH_SIZE])
         for start in range(0, len(missing), BATCH_SIZE):
             end = start + BATCH_SIZE
             pixels, upcoming = list(upcoming), pool.map(load, missing[end : end + BATCH_SIZE])
-            for digest, regions in zip(missing[start:end], extractor(pixels), strict=True):
-                cache[digest] = regions
+            for digest, encoded in zip(missing[start:end], encoder(pixels), strict=True):
+                cache[digest] = encoded
             show(start + len(pixels), len(missing))
     return len(missing)

@@ -1,5 +1,6 @@
 """Getting a pretrained model's files."""
 
+from collections.abc import Sequence
 from pathlib import Path
 
 from huggingface_hub import snapshot_download
@@ -10,17 +11,19 @@ from paragen_core.errors import UserError
 from paragen_core.files import file_digest, value_digest
 
 # Safetensors only: other weight files are pickles, which can run code.
-_MODEL_FILES = ["config.json", "preprocessor_config.json", "model*.safetensors*"]
+MODEL_FILES = ("config.json", "preprocessor_config.json", "model*.safetensors*")
 
 
-def model_files(name: str, revision: str, key: str) -> tuple[Path, str]:
+def model_files(
+    name: str, revision: str, key: str, patterns: Sequence[str] = MODEL_FILES
+) -> tuple[Path, str]:
     """The folder of a local or hub model, and the revision that gives these same files again."""
     if Path(name).is_dir():
         folder = Path(name)
     else:
         disable_progress_bars()
         try:
-            folder = Path(snapshot_download(name, revision=revision, allow_patterns=_MODEL_FILES))
+            folder = Path(snapshot_download(name, revision=revision, allow_patterns=list(patterns)))
         except (OSError, HFValidationError) as error:
             raise UserError(
                 f"{key}: {name} is no folder here, and could not be fetched from the Hugging Face "
@@ -32,9 +35,9 @@ def model_files(name: str, revision: str, key: str) -> tuple[Path, str]:
     return folder, revision
 
 
-def used_files(folder: Path) -> list[Path]:
-    return [file for pattern in _MODEL_FILES for file in folder.glob(pattern)]
+def used_files(folder: Path, patterns: Sequence[str] = MODEL_FILES) -> list[Path]:
+    return sorted({file for pattern in patterns for file in folder.glob(pattern)})
 
 
-def model_digest(folder: Path) -> str:
-    return value_digest({file.name: file_digest(file) for file in used_files(folder)})
+def model_digest(folder: Path, patterns: Sequence[str] = MODEL_FILES) -> str:
+    return value_digest({file.name: file_digest(file) for file in used_files(folder, patterns)})

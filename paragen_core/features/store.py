@@ -1,4 +1,4 @@
-"""Features on disk: one small memory-mapped file an image, named by the image's content.
+"""Encoded images on disk: one small file each, named by the image's content.
 
 No file ever changes when images are added, and a project can link the cache's files as its own.
 """
@@ -6,10 +6,12 @@ No file ever changes when images are added, and a project can link the cache's f
 import shutil
 from pathlib import Path
 
-from safetensors.torch import load_file, save_file
+from torch import Tensor
 
-from paragen_core.families.recurrent.encoder.regions import Regions
-from paragen_core.files import replacing
+from paragen_core.tensor_files import DamagedFileError, load_tensors, save_tensors
+
+Encoded = dict[str, Tensor]
+"""One image, as an encoder gives it."""
 
 
 class FeatureStore:
@@ -20,14 +22,17 @@ class FeatureStore:
         return self.folder / digest[:2] / f"{digest}.safetensors"
 
     def __contains__(self, digest: str) -> bool:
-        return self.path(digest).exists()
+        """A damaged file counts as none, and so is computed again."""
+        try:
+            return self.path(digest).exists() and bool(self[digest])
+        except DamagedFileError:
+            return False
 
-    def __getitem__(self, digest: str) -> Regions:
-        return Regions(**load_file(self.path(digest)))
+    def __getitem__(self, digest: str) -> Encoded:
+        return load_tensors(self.path(digest))
 
-    def __setitem__(self, digest: str, regions: Regions) -> None:
-        with replacing(self.path(digest)) as draft:
-            save_file({"features": regions.features.contiguous(), "boxes": regions.boxes.contiguous()}, draft)
+    def __setitem__(self, digest: str, encoded: Encoded) -> None:
+        save_tensors(self.path(digest), encoded)
 
     def take_from(self, other: "FeatureStore", digest: str) -> None:
         target = self.path(digest)

@@ -2,22 +2,21 @@
 
 import hashlib
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from io import BytesIO
 from itertools import islice
 from pathlib import Path
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from PIL import Image
-from torch import Tensor
 
+from paragen_core.batching import batched
 from paragen_core.data.images import BadImageError, as_shown, open_image
 from paragen_core.errors import UserError
-from paragen_core.families.recurrent.decoding.writer import Writer
-from paragen_core.families.recurrent.encoder.extractor import Extractor
-from paragen_core.families.recurrent.encoder.regions import Regions
-from paragen_core.families.recurrent.equations.inputs import Subject, seed_of
+from paragen_core.families.base import Writer
 from paragen_core.features.caching import BATCH_SIZE
+from paragen_core.features.encoder import reopen_encoder
+from paragen_core.features.subjects import Subject, seed_of
 from paragen_core.files import file_digest
 from paragen_core.serving.model_folder import load_model_folder
 
@@ -35,7 +34,7 @@ class Description:
 
 @dataclass(frozen=True)
 class _Loaded:
-    pixels: Tensor
+    pixels: Any
     digest: str
 
 
@@ -47,7 +46,7 @@ class Describer:
                 f"The model in {folder} was trained on precomputed features, which paragen cannot compute "
                 "for a new image. Train with extract.precomputed=null to describe images."
             )
-        self._extractor = Extractor.from_spec(spec)
+        self._encoder = reopen_encoder(spec)
 
     def describe(self, images: Iterable[ImageLike], *, stars: int | None = None) -> list[str]:
         """A paragraph for each image: a path, a file's bytes or a Pillow image. A bad one raises."""
@@ -72,21 +71,18 @@ class Describer:
         """Each image in turn, with what is written about it or with what is wrong with it."""
         writer = self._writer
         if temperature is not None:
-            writer = replace(writer, decoding=writer.decoding.model_copy(update={"temperature": temperature}))
+            writer = writer.at_temperature(temperature)
         _check_request(writer, stars, samples, regions)
-        remaining = iter(images)
-        while batch := list(islice(remaining, BATCH_SIZE)):
+        for batch in batched(images, BATCH_SIZE):
             loaded = [self._load(image) for image in batch]
             good = [one for one in loaded if isinstance(one, _Loaded)]
-            found = self._extractor([one.pixels for one in good]) if good else []
+            found = self._encoder([one.pixels for one in good]) if good else []
+            seen = [self._encoder.regions(encoded, regions) for encoded in found]
             subjects = [
-                Subject(Regions(r.features[:regions], r.boxes[:regions]), stars, seed_of(one.digest))
-                for r, one in zip(found, good, strict=True)
+                Subject(e, stars, seed_of(one.digest)) for (e, _), one in zip(seen, good, strict=True)
             ]
             texts = writer.write(s.varied(n) if n else s for s in subjects for n in range(samples))
-            described = (
-                Description(list(islice(texts, samples)), s.regions.boxes.tolist()) for s in subjects
-            )
+            described = (Description(list(islice(texts, samples)), boxes) for _, boxes in seen)
             for image, one in zip(batch, loaded, strict=True):
                 yield image, next(described) if isinstance(one, _Loaded) else one
 
@@ -100,11 +96,11 @@ class Describer:
                 picture, digest = open_image(Path(image)), file_digest(Path(image))
         except BadImageError as fault:
             return fault
-        return _Loaded(self._extractor.resize(picture), digest)
+        return _Loaded(self._encoder.pixels(picture), digest)
 
 
 def _check_request(writer: Writer, stars: int | None, samples: int, regions: int | None) -> None:
-    if stars is not None and not writer.model.config.stars:
+    if stars is not None and not writer.reads_stars:
         raise UserError("This model was trained without ratings. Train with train.model.stars=true.")
     if stars not in (None, 1, 2, 3, 4, 5):
         raise UserError(f"A rating is 1 to 5 stars, not {stars!r}.")
@@ -112,6 +108,5 @@ def _check_request(writer: Writer, stars: int | None, samples: int, regions: int
         raise UserError(f"Ask for 1 to {MAX_SAMPLES} samples, and for at least one region.")
     if samples > 1 and not writer.varies:
         raise UserError(
-            "This model writes the same paragraph every time. Draw its words with --temperature 0.7, "
-            "or train a VAE such as coherent-vae."
+            "This model writes the same paragraph every time. Draw its words with --temperature 0.7."
         )

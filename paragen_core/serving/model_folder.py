@@ -2,59 +2,75 @@
 
 import shutil
 from pathlib import Path
+from typing import Any
 
-from pydantic import BaseModel
+from pydantic import BaseModel, ValidationError
 
-from paragen_core.devices import best_device
+from paragen_core.config.family import UNTAGGED_KIND, families
 from paragen_core.errors import UserError
-from paragen_core.families.recurrent.config.decoding import DecodingConfig
-from paragen_core.families.recurrent.decoding.memory import Memory
-from paragen_core.families.recurrent.decoding.writer import Writer
-from paragen_core.families.recurrent.encoder.extractor import ExtractorSpec
-from paragen_core.families.recurrent.storage import load_model, save_model
+from paragen_core.families.base import Writer
 from paragen_core.features.hub import used_files
-from paragen_core.files import check_format, read_json, write_json
+from paragen_core.features.spec import EncoderSpec
+from paragen_core.files import check_format, file_digest, read_json, reading, write_json
 
-FORMAT = 2
+FORMAT = 3
 SETTINGS_FILE = "paragen.json"
 
 
 class _Settings(BaseModel):
     format: int = FORMAT
-    extractor: ExtractorSpec | None
+    kind: str = UNTAGGED_KIND
+    extractor: EncoderSpec | None
     """None for a model that was trained on precomputed features."""
-    decoding: DecodingConfig
+    decoding: dict[str, Any]
+    files: dict[str, str] = {}
+    """The SHA-256 of each of the writer's files, from format 3 on."""
 
 
-def save_model_folder(folder: Path, writer: Writer, extractor: ExtractorSpec | None) -> None:
+def save_model_folder(folder: Path, kind: str, writer: Writer, encoder: EncoderSpec | None) -> None:
     def bring_along(role: str, name: str) -> str:
         """A hub model is pinned by its commit. A local one would not be found from another machine."""
         if not Path(name).is_dir():
             return name
+        assert encoder
         (folder / role).mkdir()
-        for file in used_files(Path(name)):
+        for file in used_files(Path(name), encoder.config.network_files):
             shutil.copyfile(file, folder / role / file.name)
         return role
 
-    save_model(folder, writer.model, writer.vocabulary)
-    if writer.memory:
-        writer.memory.save(folder)
-    extractor = extractor and extractor.renamed(bring_along)
-    write_json(folder / SETTINGS_FILE, _Settings(extractor=extractor, decoding=writer.decoding).model_dump())
+    decoding = writer.save(folder)
+    files = {path.name: file_digest(path) for path in sorted(folder.iterdir())}
+    settings = _Settings(
+        kind=kind, extractor=encoder and encoder.renamed(bring_along), decoding=decoding, files=files
+    )
+    write_json(folder / SETTINGS_FILE, settings.model_dump())
 
 
-def load_model_folder(folder: Path) -> tuple[Writer, ExtractorSpec | None]:
-    path = folder / SETTINGS_FILE
+def load_model_folder(folder: Path) -> tuple[Writer, EncoderSpec | None]:
+    settings = _read_settings(folder / SETTINGS_FILE)
+    for name, digest in settings.files.items():
+        with reading(folder / name):
+            if file_digest(folder / name) != digest:
+                raise UserError(
+                    f"{folder / name} is damaged: it is not what was saved. Copy or pull it again."
+                )
+    encoder = settings.extractor and settings.extractor.renamed(
+        lambda role, name: str(folder / role) if name == role else name
+    )
+    return families()[settings.kind].generate.code().load(folder, settings.decoding, encoder), encoder
+
+
+def _read_settings(path: Path) -> _Settings:
     if not path.is_file():
         raise UserError(
-            f"{folder} is not a model folder: it has no {SETTINGS_FILE}. "
+            f"{path.parent} is not a model folder: it has no {SETTINGS_FILE}. "
             "`paragen run` makes one in outputs/generate/model."
         )
     stored = read_json(path)
     check_format(path, stored.get("format"), FORMAT)
-    settings = _Settings.model_validate(stored)
-    extractor = settings.extractor and settings.extractor.renamed(
-        lambda role, name: str(folder / role) if name == role else name
-    )
-    memory = Memory.load(folder) if settings.decoding.uses_memory else None
-    return Writer(*load_model(folder, best_device()), settings.decoding, memory), extractor
+    if (kind := stored.get("kind", UNTAGGED_KIND)) not in families():
+        raise UserError(f"{path} is of the family {kind}, which this paragen lacks. Upgrade paragen.")
+    try:
+        return _Settings.model_validate(stored)
+    except ValidationError as error:
+        raise UserError(f"{path} is damaged ({error.errors()[0]['msg']}). Copy or pull it again.") from None

@@ -4,6 +4,7 @@ import re
 from functools import cache
 from pathlib import Path
 
+from paragen_core.config.section import Section
 from paragen_core.files import value_digest
 
 _PACKAGE = Path(__file__).parent.parent
@@ -16,12 +17,21 @@ def _imports(file: Path) -> list[Path]:
     names = []
     for module, members in _IMPORT.findall(file.read_text(encoding="utf-8")):
         names += [module, *(f"{module}.{member}" for member in re.findall(r"\w+", members))]
-    files = [_PACKAGE.joinpath(*name.split(".")[1:]).with_suffix(".py") for name in names]
+    return _files(names)
+
+
+def _files(modules: list[str]) -> list[Path]:
+    files = [_PACKAGE.joinpath(*name.split(".")[1:]).with_suffix(".py") for name in modules]
     return [file for file in files if file.is_file()]
 
 
-def source_files(stage: str) -> set[Path]:
-    found, waiting = set(), [_PACKAGE / "stages" / f"{stage}.py"]
+def source_files(stage: str, config: Section) -> set[Path]:
+    """No stage imports a family. Its section says which of a family's code it runs."""
+    named = (getattr(config, "implementation", None) or "").partition(":")[0]
+    found, waiting = (
+        set(),
+        _files([f"paragen_core.stages.{stage}", type(config).__module__, *filter(None, [named])]),
+    )
     while waiting:
         if (file := waiting.pop()) not in found:
             found.add(file)
@@ -29,6 +39,8 @@ def source_files(stage: str) -> set[Path]:
     return found
 
 
-def code_digest(stage: str) -> str:
-    sources = {f.relative_to(_PACKAGE).as_posix(): f.read_text(encoding="utf-8") for f in source_files(stage)}
+def code_digest(stage: str, config: Section) -> str:
+    sources = {
+        f.relative_to(_PACKAGE).as_posix(): f.read_text(encoding="utf-8") for f in source_files(stage, config)
+    }
     return value_digest(sources)[:24]

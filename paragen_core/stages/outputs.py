@@ -53,7 +53,7 @@ class Outputs:
 
     def recipe(self, stage: str, config: Section, *after: str, **inputs: str) -> Recipe:
         inputs |= {earlier: self.manifest(earlier).id for earlier in after}
-        return Recipe(stage, config.model_dump(), code_digest(stage), inputs)
+        return Recipe(stage, config.model_dump(), code_digest(stage, config), inputs)
 
     def seal(self, recipe: Recipe, summary: Mapping[str, Any]) -> None:
         """The last thing that a stage does."""

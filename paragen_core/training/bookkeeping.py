@@ -5,7 +5,7 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from pathlib import Path
 from typing import Self
 
-from paragen_core.training.checkpoints import Snapshot, TrainState, save_checkpoint
+from paragen_core.training.checkpoints import PartialEpoch, Snapshot, TrainState, save_checkpoint
 from paragen_core.training.status import SELECTION, Epoch
 
 Scoring = Callable[[], Epoch]
@@ -20,8 +20,8 @@ def best_epoch(history: Sequence[Epoch]) -> Epoch:
 class Bookkeeper:
     """At most one epoch behind. An epoch joins the history only once its checkpoint is whole."""
 
-    def __init__(self, folder: Path, state: TrainState) -> None:
-        self._folder, self._state = folder, state
+    def __init__(self, folder: Path, state: TrainState, report: Callable[[], None]) -> None:
+        self._folder, self._state, self._report = folder, state, report
         self._thread = ThreadPoolExecutor(1)
         self._pending: Future[None] | None = None
 
@@ -38,6 +38,12 @@ class Bookkeeper:
         self._catch_up()
         self._pending = self._thread.submit(self._close, self._state.snapshot(), losses, scoring)
 
+    def save_within_epoch(self, partial: PartialEpoch) -> None:
+        self._catch_up()
+        state = self._state
+        snapshot = state.snapshot() | {"best": state.best_weights}
+        self._pending = self._thread.submit(save_checkpoint, self._folder, snapshot, state.history, partial)
+
     def _catch_up(self) -> None:
         pending, self._pending = self._pending, None
         if pending:
@@ -50,3 +56,4 @@ class Bookkeeper:
             state.best_weights = {name: weight.clone() for name, weight in snapshot["model"].items()}
         save_checkpoint(self._folder, snapshot | {"best": state.best_weights}, history)
         state.history.append(epoch)
+        self._report()

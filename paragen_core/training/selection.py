@@ -1,18 +1,16 @@
 """Scoring validation paragraphs during training, to choose the epoch that is kept."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager, nullcontext
 from functools import partial
 
+from paragen_core.config.selection import SelectionSection
 from paragen_core.data.prepared import Item
 from paragen_core.evaluation.meteor import Meteor
 from paragen_core.evaluation.overlap import OverlapScorer
 from paragen_core.evaluation.results import selection_score
 from paragen_core.evaluation.scorer import Scorer
 from paragen_core.evaluation.tokenizer import tokenize
-from paragen_core.families.recurrent.config.train import SelectionConfig
-from paragen_core.families.recurrent.decoding.writer import Writer, subjects
-from paragen_core.features.store import FeatureStore
 from paragen_core.training.bookkeeping import Scoring
 from paragen_core.training.status import SELECTION, Epoch
 from paragen_core.training.team import Team
@@ -20,12 +18,15 @@ from paragen_core.training.team import Team
 
 @contextmanager
 def validation_scoring(
-    writer: Writer, items: Sequence[Item], features: FeatureStore, config: SelectionConfig, team: Team
+    describe: Callable[[Sequence[Item]], Iterable[str]],
+    items: Sequence[Item],
+    config: SelectionSection,
+    team: Team,
 ) -> Iterator[Callable[[], Scoring]]:
     """All workers decode. The leader scores, because METEOR and CIDEr cannot be averaged over parts."""
 
     def write() -> list[str]:
-        return team.join(list(writer.write(subjects(team.share(items), features))))
+        return team.join(list(describe(team.share(items))))
 
     def assist() -> Scoring:
         write()

@@ -11,7 +11,7 @@ from paragen.tasks.project.full_disk import naming_a_full_disk
 from paragen.tasks.servers.launching import without_credentials
 from paragen.tasks.tracking.live_run import LiveRun
 from paragen.tasks.versioning.stages import note_in_journal
-from paragen_core.families.recurrent.config.train import TrainConfig
+from paragen_core.config.family_sections import TrainSection
 from paragen_core.progress import log
 from paragen_core.stages.outputs import Outputs, Recipe
 from paragen_core.training.status import Epoch
@@ -20,7 +20,7 @@ if TYPE_CHECKING:
     from paragen_core.training.team import Team
 
 
-def _job(config: TrainConfig, recipe: Recipe, outputs: Outputs, work: Path) -> Callable[["Team"], None]:
+def _job(config: TrainSection, recipe: Recipe, outputs: Outputs, work: Path) -> Callable[["Team"], None]:
     """A closure travels by value, so only the workers pay for importing torch."""
 
     def job(team: "Team") -> None:
@@ -32,7 +32,7 @@ def _job(config: TrainConfig, recipe: Recipe, outputs: Outputs, work: Path) -> C
     return job
 
 
-def train_and_track(project: Project, config: TrainConfig) -> None:
+def train_and_track(project: Project, config: TrainSection) -> None:
     outputs, workers = project.outputs, project.settings.workers
     recipe = outputs.recipe("train", config, "prepare", "extract", "pretrain")
     with work_folder(project, recipe) as work, LiveRun(project, recipe) as run:
@@ -65,7 +65,6 @@ def train_and_track(project: Project, config: TrainConfig) -> None:
             with following(work, forward):
                 job(Team(best_device()))
     summary = outputs.manifest("train").summary
-    log.info(
-        f"  kept epoch {summary['best_epoch']}; "
-        f"the length limits cut {summary['words_cut_percent']:.1f}% of the training words"
-    )
+    cut = summary.get("words_cut_percent")
+    limits = f"; the length limits cut {cut:.1f}% of the training words" if cut else ""
+    log.info(f"  kept epoch {summary['best_epoch']}{limits}")

@@ -10,7 +10,7 @@ from paragen.tasks.project.data_import import import_data
 from paragen.tasks.project.folder import FORMAT, PROJECT_FILE
 from paragen.tasks.project.programs import git_identity, output_of
 from paragen_core.config.params import Document, apply_assignments, write_document, write_out_in_full
-from paragen_core.config.presets import SCENE_FEATURES, apply_preset
+from paragen_core.config.presets import starting_document
 from paragen_core.errors import UserError
 
 TEMPLATES = {
@@ -24,8 +24,7 @@ INPUT_FOLDERS = ("data", "features")
 
 
 def first_params(preset: str | None, has_data: bool, assignments: Sequence[str] = ()) -> Document:
-    document: Document = {"prepare": {}, "extract": {} if has_data else SCENE_FEATURES.model_dump()}
-    apply_preset(document, preset or ("coherent" if has_data else "coherent-small"))
+    document = starting_document(preset, has_data)
     if has_data:
         document["prepare"]["source"] = {"kind": "files", "path": "data"}
     write_out_in_full(document)

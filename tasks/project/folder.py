@@ -30,7 +30,7 @@ from paragen_core.files import check_format
 from paragen_core.stages.outputs import Outputs
 
 PROJECT_FILE = "paragen.yaml"
-FORMAT = 1
+FORMAT = 2
 
 
 @dataclass(frozen=True)

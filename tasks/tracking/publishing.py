@@ -24,11 +24,10 @@ from paragen.tasks.tracking.tracker import (
     TRAINING_KEY,
     Tracker,
     reaching_mlflow,
-    training_name,
 )
+from paragen_core.config.family import section_of
 from paragen_core.config.params import flatten
 from paragen_core.evaluation.results import Results, selection_score
-from paragen_core.families.recurrent.config.train import TrainConfig
 from paragen_core.files import read_json
 from paragen_core.stages.outputs import Manifest, Outputs
 
@@ -56,7 +55,7 @@ def _publish(tracker: Tracker, outputs: Outputs) -> str:
         run for run in tracker.runs_tagged(TRAINING_KEY, training.recipe.key) if _is_free(run, training)
     ]
     run_id: str = runs[0].info.run_id if runs else tracker.start_run(training.recipe)
-    name = training_name(TrainConfig.model_validate(training.recipe.params))
+    name = section_of("train", training.recipe.params).label
     later = [generation.recipe, evaluation.recipe]
     tags = {
         RESULT_ID: evaluation.id,
@@ -121,7 +120,7 @@ def _log_samples(tracker: Tracker, run_id: str, outputs: Outputs) -> None:
 def _log_model(tracker: Tracker, run_id: str, outputs: Outputs) -> None:
     """The model carries paragen's core, so serving it installs no package of that name from anywhere."""
     inputs: list[ColSpec | TensorSpec] = [ColSpec("binary", "image")]
-    if outputs.manifest("train").recipe.params["model"].get("stars"):
+    if section_of("train", outputs.manifest("train").recipe.params).reads_stars:
         inputs.append(ColSpec("long", "stars", required=False))
     # The warning asks for an example input, which would put one of the user's images into the model.
     with tempfile.TemporaryDirectory() as scratch, warnings.catch_warnings(action="ignore"):

@@ -27,10 +27,9 @@ from paragen.tasks.servers.launching import (
     without_credentials,
 )
 from paragen.tasks.tracking.database import fetch_stray, follow_move
+from paragen_core.config.family import section_of
 from paragen_core.config.params import flatten
-from paragen_core.config.presets import model_name
 from paragen_core.errors import UserError
-from paragen_core.families.recurrent.config.train import TrainConfig
 from paragen_core.outages import OutageError
 from paragen_core.stages.outputs import Recipe
 from paragen_core.training.status import Epoch
@@ -151,7 +150,7 @@ class Tracker:
 
     def start_run(self, training: Recipe) -> str:
         """A run with all that is known before training."""
-        outputs, config = self.project.outputs, TrainConfig.model_validate(training.params)
+        outputs, config = self.project.outputs, section_of("train", training.params)
         recipes = [
             *(outputs.manifest(stage).recipe for stage in ("prepare", "extract", "pretrain")),
             training,
@@ -159,7 +158,7 @@ class Tracker:
         commit = output_of(self.project.home, "git", "rev-parse", "-q", "--verify", "HEAD", check=False)
         tags = {
             TRAINING_KEY: training.key,
-            "model": model_name(config),
+            "model": config.model_name,
             "data_version": outputs.manifest("prepare").summary["data_version"],
             "features_version": outputs.manifest("extract").id,
             "paragen_version": version("paragen"),
@@ -169,20 +168,10 @@ class Tracker:
         }
         if parent := os.environ.get(PARENT_VARIABLE):
             tags["mlflow.parentRunId"] = parent
-        run_id: str = self.client.create_run(
-            self.experiment, tags=tags, run_name=training_name(config)
-        ).info.run_id
+        run_id: str = self.client.create_run(self.experiment, tags=tags, run_name=config.label).info.run_id
         self.log(run_id, params={recipe.stage: recipe.params for recipe in recipes})
         return run_id
 
 
 def _now() -> int:
     return int(time.time() * 1000)
-
-
-def training_name(config: TrainConfig) -> str:
-    """What sweeps vary comes first, because the dashboard cuts long names."""
-    coupling, objective = config.model.coupling, config.objective
-    weights = f"ab={coupling.alpha:g}:{coupling.beta:g} " if coupling else ""
-    lambdas = f"{objective.lambda_sentence:g}:{objective.lambda_word:g}"
-    return f"{weights}lambdas={lambdas} {model_name(config)} H={config.model.hidden_size}"

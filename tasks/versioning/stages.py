@@ -24,11 +24,16 @@ _JOURNAL = "PARAGEN_JOURNAL"
 
 
 def code_digests(project: Project) -> dict[str, str]:
-    digests = {stage: code_digest(stage) for stage in STAGES}
-    if (folder := project.root / project.params().extract.backbone).is_dir():
-        from paragen_core.features.hub import model_digest
+    """With what else a stage follows from, that dvc.yaml cannot name for every family."""
+    params = project.params()
+    digests = {stage: code_digest(stage, getattr(params, stage)) for stage in STAGES}
+    digests["pretrain"] = value_digest([digests["pretrain"], params.train.pretrain_inputs])[:24]
+    for name in params.networks:
+        if (folder := project.root / name).is_dir():
+            from paragen_core.features.hub import model_digest
 
-        digests["extract"] = value_digest([digests["extract"], model_digest(folder)])[:24]
+            weights = model_digest(folder, params.extract.network_files)
+            digests["extract"] = value_digest([digests["extract"], weights])[:24]
     return digests
 
 

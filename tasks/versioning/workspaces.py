@@ -39,10 +39,10 @@ def open_workspace(project: Project, name: str) -> Project:
         # Nobody edits a file here, so files can be links into the cache, as the user's own must not be.
         config["cache"] = {"dir": str(cache_folder(project)), "type": "reflink,hardlink,copy"}
     _bring_inputs(project, root)
-    backbone = project.params().extract.backbone
-    if (project.root / backbone).is_dir() and not (root / backbone).exists():
-        (root / backbone).parent.mkdir(parents=True, exist_ok=True)
-        (root / backbone).symlink_to(project.root / backbone)
+    for name in project.params().networks:
+        if (project.root / name).is_dir() and not (root / name).exists():
+            (root / name).parent.mkdir(parents=True, exist_ok=True)
+            (root / name).symlink_to(project.root / name)
     return Project(root, project.home)
 
 

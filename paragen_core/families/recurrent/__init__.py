@@ -1,1 +1,18 @@
-"""The papers' models."""
+"""The papers' models: recurrent networks on the features of an image's regions."""
+
+from paragen_core.config.family import Family
+from paragen_core.families.recurrent.config.extract import ExtractConfig
+from paragen_core.families.recurrent.config.generate import GenerateConfig
+from paragen_core.families.recurrent.config.pretrain import PretrainConfig
+from paragen_core.families.recurrent.config.train import TrainConfig
+from paragen_core.families.recurrent.presets import PRESETS, SCENE_FEATURES
+
+FAMILY = Family(
+    ExtractConfig,
+    TrainConfig,
+    GenerateConfig,
+    PRESETS,
+    PretrainConfig,
+    on_scenes={"extract": SCENE_FEATURES},
+    benchmark="paragen_core.families.recurrent.bench.measure:benchmark",
+)

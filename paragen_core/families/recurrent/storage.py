@@ -4,16 +4,16 @@ from pathlib import Path
 
 import torch
 from pydantic import BaseModel
-from safetensors import SafetensorError
-from safetensors.torch import load_file, save_file
 from torch import Tensor, nn
 
-from paragen_core.errors import UserError
 from paragen_core.families.recurrent.config.model import ModelConfig
 from paragen_core.families.recurrent.equations.building import build_model
 from paragen_core.families.recurrent.equations.generator import Generator
-from paragen_core.files import read_json, reading, write_json
+from paragen_core.files import read_json, write_json
+from paragen_core.tensor_files import DamagedFileError, load_tensors, save_tensors
 from paragen_core.text.vocabulary import Vocabulary
+
+WEIGHTS_FILE = "weights.safetensors"
 
 
 class _Architecture(BaseModel):
@@ -21,26 +21,18 @@ class _Architecture(BaseModel):
     feature_size: int
 
 
-def weights_of(module: nn.Module) -> dict[str, Tensor]:
-    """A copy on the CPU, which later training leaves alone."""
-    return {name: weight.detach().to("cpu", copy=True) for name, weight in module.state_dict().items()}
-
-
 def save_weights(folder: Path, module: nn.Module) -> None:
-    folder.mkdir(parents=True, exist_ok=True)
-    save_file(weights_of(module), folder / "weights.safetensors")
+    save_tensors(folder / WEIGHTS_FILE, {name: t.clone() for name, t in module.state_dict().items()})
 
 
 def load_weights(folder: Path) -> dict[str, Tensor]:
-    return load_tensors(folder / "weights.safetensors")
-
-
-def load_tensors(path: Path) -> dict[str, Tensor]:
-    try:
-        with reading(path):
-            return load_file(path)
-    except SafetensorError as error:
-        raise UserError(f"{path} is damaged ({error}). Copy or pull it again.") from error
+    weights = load_tensors(folder / WEIGHTS_FILE)
+    # Files of the first releases have no checksum, but no sound matrix has a row of zeros.
+    if blank := [name for name, w in weights.items() if w.dim() == 2 and not w.any(dim=1).all()]:
+        raise DamagedFileError(
+            f"{folder / WEIGHTS_FILE} is damaged ({blank[0]} is blank). Copy or pull it again."
+        )
+    return weights
 
 
 def save_model(folder: Path, model: Generator, vocabulary: Vocabulary) -> None:

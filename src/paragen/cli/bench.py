@@ -1,6 +1,7 @@
 """The command that times paragen."""
 
 import json
+import pkgutil
 
 import typer
 
@@ -13,12 +14,15 @@ app = typer.Typer()
 def bench(as_json: Json = False) -> None:
     """Time training, decoding and scoring beside plain versions, at the papers' sizes."""
     from paragen.cli.display import print_table
+    from paragen_core.config.family import families
     from paragen_core.config.params import flatten
-    from paragen_core.devices import best_device
-    from paragen_core.families.recurrent.bench.measure import measure_all
-    from paragen_core.families.recurrent.bench.workload import Workload
 
-    figures = measure_all(Workload(), best_device())
+    figures = {
+        name: value
+        for family in families().values()
+        if family.benchmark
+        for name, value in pkgutil.resolve_name(family.benchmark)().items()
+    }
     if as_json:
         print(json.dumps(figures))
     else:

@@ -8,11 +8,10 @@ from paragen.tasks.compute.remote.jobs import carry_out, new_order, temporary
 from paragen.tasks.compute.remote.shipping import in_parallel, send
 from paragen.tasks.compute.remote.storage import Storage
 from paragen.tasks.project.settings import Settings
+from paragen_core.config.family_sections import ExtractSection
 from paragen_core.data.prepared import Prepared
-from paragen_core.families.recurrent.config.extract import BackboneConfig
-from paragen_core.families.recurrent.encoder.extractor import Extractor
 from paragen_core.features.caching import BATCH_SIZE
-from paragen_core.features.hub import used_files
+from paragen_core.features.encoder import open_encoder
 from paragen_core.features.store import FeatureStore
 from paragen_core.progress import log, progress_bar
 from paragen_core.stages.outputs import Outputs
@@ -20,9 +19,9 @@ from paragen_core.stages.outputs import Outputs
 _PART_SIZE = 4 * BATCH_SIZE
 
 
-def extract_on_cluster(settings: Settings, config: BackboneConfig, outputs: Outputs) -> None:
+def extract_on_cluster(settings: Settings, config: ExtractSection, outputs: Outputs) -> None:
     assert settings.cluster
-    extractor = Extractor(config)
+    extractor = open_encoder(config)
     spec = extractor.spec
     cache = FeatureStore(settings.feature_cache / spec.identity)
     pictures = Prepared(outputs["prepare"]).pictures.values()
@@ -32,10 +31,7 @@ def extract_on_cluster(settings: Settings, config: BackboneConfig, outputs: Outp
         return
     with temporary(new_order(settings)) as order:
         storage, job = Storage.of(order), Storage.of_job(order)
-        networks = {
-            f"{role}/{f.name}": f for role, folder in extractor.folders.items() for f in used_files(folder)
-        }
-        index = send(storage, images | networks)
+        index = send(storage, images | extractor.files)
         weights = {name: digest for name, digest in index.items() if name not in images}
         digests = [digest for digest in images if index[digest] == digest]
         parts = [digests[start : start + _PART_SIZE] for start in range(0, len(digests), _PART_SIZE)]

@@ -2,17 +2,17 @@
 
 import json
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from paragen.tasks.compute.remote.order import Order
 from paragen.tasks.compute.remote.storage import Storage
 
 if TYPE_CHECKING:
-    from paragen_core.families.recurrent.encoder.extractor import Extractor
+    from paragen_core.features.encoder import Encoder
 
 FEATURES = "features"
 # Ray gives one process many parts, and loading a backbone can take longer than a part.
-_EXTRACTORS: dict[str, "Extractor"] = {}
+_EXTRACTORS: dict[str, "Encoder[Any]"] = {}
 
 
 def part_file(number: int) -> str:
@@ -34,10 +34,11 @@ def extract_part(order: Order, number: int) -> None:
             (job / FEATURES / digest).upload(features.path(digest))
 
 
-def _extractor(order: Order, folder: Path) -> "Extractor":
-    from paragen_core.families.recurrent.encoder.extractor import Extractor, ExtractorSpec
+def _extractor(order: Order, folder: Path) -> "Encoder[Any]":
+    from paragen_core.features.encoder import reopen_encoder
+    from paragen_core.features.spec import EncoderSpec
 
     if order.id not in _EXTRACTORS:
-        spec = ExtractorSpec.model_validate(order.details["spec"])
-        _EXTRACTORS[order.id] = Extractor.from_spec(spec.renamed(lambda role, _: str(folder / role)))
+        spec = EncoderSpec.model_validate(order.details["spec"])
+        _EXTRACTORS[order.id] = reopen_encoder(spec.renamed(lambda role, _: str(folder / role)))
     return _EXTRACTORS[order.id]

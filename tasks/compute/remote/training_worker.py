@@ -20,7 +20,7 @@ INPUTS, CHECKPOINTS, RESULT = "inputs.json", "checkpoints", "result"
 
 def train_on_node(order: Order, team: "Team") -> None:
     from paragen.tasks.compute.remote.shipping import received
-    from paragen_core.families.recurrent.config.train import TrainConfig
+    from paragen_core.config.family import section_of
     from paragen_core.stages.outputs import Outputs, Recipe
     from paragen_core.stages.train import train
 
@@ -32,7 +32,7 @@ def train_on_node(order: Order, team: "Team") -> None:
         if any(theirs != found for theirs in team.join([found])):
             raise RuntimeError("an earlier worker was still writing checkpoints")
         with mirroring(work, job) if team.leads else nullcontext():
-            train(TrainConfig.model_validate(recipe.params), recipe, outputs, work, team)
+            train(section_of("train", recipe.params), recipe, outputs, work, team)
         if team.leads:
             for name, path in _files(outputs[recipe.stage]).items():
                 (job / RESULT / name).upload(path)

@@ -10,8 +10,6 @@ from paragen.tasks.servers.launching import address
 from paragen_core.config.params import read_document, write_document
 from paragen_core.config.presets import preset_params
 from paragen_core.errors import UserError
-from paragen_core.stages.code import source_files
-from paragen_core.stages.outputs import STAGES
 
 
 def test_the_presets_hold_the_papers_values():
@@ -88,23 +86,6 @@ def test_a_variable_overrides_the_settings_file(tmp_path, monkeypatch):
 def test_the_repository_is_a_project_as_init_makes_it():
     for name in set(TEMPLATES) - {".gitignore"}:
         assert (ROOT / name).read_text() == (files("paragen") / "template" / TEMPLATES[name]).read_text()
-
-
-@pytest.mark.parametrize(
-    ("file", "first_stage"),
-    [
-        ("data/readers/stanford.py", "prepare"),
-        ("features/backbones.py", "extract"),
-        ("models/word_rnn.py", "pretrain"),
-        ("generation/decoder.py", "train"),
-        ("generation/model_folder.py", "generate"),
-        ("evaluation/controls.py", "evaluate"),
-        ("comparison/report.py", None),
-    ],
-)
-def test_a_stage_knows_the_code_that_it_uses(file, first_stage):
-    users = (stage for stage in STAGES if any(path.as_posix().endswith(file) for path in source_files(stage)))
-    assert next(users, None) == first_stage
 
 
 def test_a_servers_password_is_never_shown(tmp_path, monkeypatch):

@@ -1,8 +1,12 @@
 import ast
 from pathlib import Path
 
+import pytest
+
 import paragen_core
+from paragen_core.config.presets import preset_params
 from paragen_core.stages import code
+from paragen_core.stages.outputs import STAGES
 
 PACKAGE = Path(paragen_core.__file__).parent
 
@@ -27,3 +31,27 @@ def test_imports_are_found_as_pythons_parser_finds_them_but_without_it(monkeypat
         patch.delattr(ast, "parse")
         found = {file: set(code._imports(file)) for file in expected}
     assert found == expected
+
+
+def users_of(file, preset="coherent"):
+    assert (PACKAGE / file).exists()
+    return [s for s in STAGES if PACKAGE / file in code.source_files(s, getattr(preset_params(preset), s))]
+
+
+@pytest.mark.parametrize(
+    ("file", "stages"),
+    [
+        ("data/readers/stanford.py", ["prepare"]),
+        ("families/recurrent/encoder/backbones.py", ["extract"]),
+        ("families/recurrent/equations/word_rnn.py", ["pretrain", "train", "generate"]),
+        ("families/recurrent/decoding/decoder.py", ["train", "generate"]),
+        ("families/recurrent/training/policy.py", ["train"]),
+        ("training/loop.py", ["pretrain", "train"]),
+        ("serving/model_folder.py", ["generate"]),
+        ("evaluation/controls.py", ["evaluate"]),
+        ("evaluation/style.py", ["evaluate"]),
+        ("comparison/report.py", []),
+    ],
+)
+def test_a_stage_knows_the_code_that_it_uses_and_no_more(file, stages):
+    assert users_of(file) == stages

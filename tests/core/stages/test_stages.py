@@ -35,7 +35,7 @@ def test_transfer_lowers_the_first_validation_loss(tmp_path, tiny_backbone):
         train(config.train, outputs.recipe("train", config.train), outputs, tmp_path / work, Team(CPU))
         return read_json(outputs["train"] / "history.json")[0]["val_loss_word"]
 
-    outputs.seal(recipe, {"sentences": 0})
+    outputs.seal(recipe, {})
     from_scratch = first_loss("scratch")
-    pretrain(config.pretrain, config.train.model.word_model, recipe, outputs, tmp_path / "words")
+    pretrain(config.pretrain, config.train.pretrain_inputs, outputs, tmp_path / "words", Team(CPU))
     assert first_loss("transferred") < from_scratch

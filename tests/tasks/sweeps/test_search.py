@@ -3,11 +3,11 @@ from optuna.trial import TrialState
 from samples import ROOT
 
 from paragen.tasks.sweeps.search import Search
-from paragen_core.config.params import Params
+from paragen_core.config.params import defaults
 from paragen_core.config.sweep import read_sweep
 from paragen_core.errors import UserError
 
-BASE = Params().model_dump()
+BASE = defaults()
 BETA = "train.model.coupling.beta"
 
 

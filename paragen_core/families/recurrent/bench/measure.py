@@ -4,7 +4,7 @@ import copy
 import statistics
 import time
 from collections.abc import Callable
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 import torch
@@ -13,18 +13,20 @@ from pycocoevalcap.cider.cider import Cider
 from torch import Tensor
 
 from paragen_core.config.presets import preset_params
-from paragen_core.config.schedule import OptimizerConfig, Schedule
+from paragen_core.config.schedule import OptimizerSection
+from paragen_core.devices import best_device
 from paragen_core.evaluation.overlap import OverlapScorer
 from paragen_core.families.recurrent.bench import textbook
 from paragen_core.families.recurrent.bench.workload import MAX_SENTENCES, MAX_WORDS, Workload
 from paragen_core.families.recurrent.config.decoding import DecodingConfig
-from paragen_core.families.recurrent.decoding.writer import Writer
+from paragen_core.families.recurrent.config.train import TrainConfig
+from paragen_core.families.recurrent.decoding.writer import RecurrentWriter
 from paragen_core.families.recurrent.equations.hierarchical import HierarchicalModel
 from paragen_core.families.recurrent.equations.inputs import Images, Paragraphs
 from paragen_core.families.recurrent.kernels.products import product
 from paragen_core.progress import log
 from paragen_core.text.vocabulary import Vocabulary
-from paragen_core.training.optimizer import apply_gradient, begin_epoch, build_optimizer
+from paragen_core.training.optimizer import apply_gradient, build_optimizer
 
 CENTRAL_MODELS = ("regions-hierarchical", "coherent")
 
@@ -44,7 +46,7 @@ def _seconds(work: Workload, device: torch.device, **sides: Callable[[], object]
 def _model(preset: str, work: Workload, device: torch.device) -> HierarchicalModel:
     torch.manual_seed(0)
     sizes = {"hidden_size": work.hidden_size, "pooled_size": work.pooled_size}
-    config = preset_params(preset).train.model.model_copy(update=sizes)
+    config = cast(TrainConfig, preset_params(preset).train).model.model_copy(update=sizes)
     return HierarchicalModel(config, work.feature_size, work.vocabulary).to(device)
 
 
@@ -74,9 +76,11 @@ def necessary_flops(model: HierarchicalModel, regions: int, paragraphs: Paragrap
 
 def training(preset: str, work: Workload, device: torch.device) -> dict[str, float]:
     ours = _model(preset, work, device)
-    plain, config = copy.deepcopy(ours), OptimizerConfig()
-    optimizer, plain_optimizer = build_optimizer(ours, config), torch.optim.Adam(plain.parameters(), 1e-4)
-    begin_epoch(optimizer, Schedule(optimizer=config), 1)
+    plain, config = copy.deepcopy(ours), OptimizerSection()
+    optimizer, plain_optimizer = (
+        build_optimizer([list(ours.parameters())], config),
+        torch.optim.Adam(plain.parameters(), 1e-4),
+    )
     images = Images.stack(work.images(work.batch_size), device)
     paragraphs = Paragraphs.stack(work.paragraphs(work.batch_size, 0), MAX_SENTENCES, MAX_WORDS)
     matrix = torch.randn(work.matrix_side, work.matrix_side, device=device)
@@ -114,7 +118,7 @@ def decoding(preset: str, work: Workload, device: torch.device) -> dict[str, flo
     """An untrained model never stops by itself, so both sides write six sentences of twelve words."""
     model, images = _model(preset, work, device).eval(), work.images(work.decoded_images)
     config = DecodingConfig(max_words=12, stop_threshold=1.0)
-    writer = Writer(model, Vocabulary([f"w{index}" for index in range(work.vocabulary)]), config)
+    writer = RecurrentWriter(model, Vocabulary([f"w{index}" for index in range(work.vocabulary)]), config)
     times = _seconds(
         work,
         device,
@@ -176,3 +180,7 @@ def measure_all(work: Workload, device: torch.device) -> dict[str, Any]:
         "decoding": decoded,
         "reward": scored,
     }
+
+
+def benchmark() -> dict[str, Any]:
+    return measure_all(Workload(), best_device())

@@ -5,8 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 import torch
 
-from paragen_core.families.recurrent.encoder.regions import Regions
-from paragen_core.families.recurrent.equations.inputs import Subject
+from paragen_core.features.subjects import Subject
 from paragen_core.text.vocabulary import SPECIAL_TOKENS
 
 MAX_SENTENCES, MAX_WORDS = 6, 30
@@ -28,7 +27,7 @@ class Workload:
 
     def images(self, count: int) -> list[Subject]:
         features = torch.randn(count, self.regions, self.feature_size, dtype=torch.float16)
-        return [Subject(Regions(one, torch.zeros(self.regions, 4))) for one in features]
+        return [Subject({"features": one, "boxes": torch.zeros(self.regions, 4)}) for one in features]
 
     def paragraphs(self, count: int, seed: int) -> list[list[list[int]]]:
         """5.7 sentences of 11.9 words on average (Krause et al., table 1), with words by Zipf's law."""

@@ -1,23 +1,24 @@
 """Parameters of the generate stage."""
 
-from typing import Literal
-
-from pydantic import field_validator
-
+from paragen_core.config.family_sections import GenerateSection
 from paragen_core.families.recurrent.config.decoding import DecodingConfig
+from paragen_core.families.recurrent.config.train import TrainConfig
 
 
-class GenerateConfig(DecodingConfig):
-    splits: list[Literal["val", "test"]] = ["val"]  # noqa: RUF012  (pydantic copies defaults)
-    """The splits that are decoded and scored."""
+class GenerateConfig(DecodingConfig, GenerateSection):
+    implementation = "paragen_core.families.recurrent.decoding.writer:RecurrentWriter"
 
-    @field_validator("splits")
-    @classmethod
-    def _includes_validation(cls, splits: list[str]) -> list[str]:
-        if "val" not in splits or len(set(splits)) < len(splits):
-            raise ValueError("must be [val] or [val, test], since runs are compared on validation")
-        return splits
+    kind: str = "recurrent"
+    """The family of models. A preset sets it."""
 
     @property
     def decoding(self) -> DecodingConfig:
         return DecodingConfig(**self.model_dump(include=set(DecodingConfig.model_fields)))
+
+    def check_fits(self, train: TrainConfig) -> None:
+        for key, decoding in (("train.selection", train.selection), ("generate", self)):
+            needed = {"captions": "caption", "phrases": "phrase", "template": "phrase"}.get(decoding.method)
+            if needed and needed != train.texts:
+                raise ValueError(f"{key}.method={decoding.method} needs train.texts={needed}")
+            if decoding.uses_model and not train.epochs:
+                raise ValueError(f"{key}.method={decoding.method} needs a trained model; raise train.epochs")

@@ -1,16 +1,17 @@
 """Parameters of the train stage."""
 
-from typing import Literal, Self
+from typing import Any, Literal, Self
 
-from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt, model_validator
+from pydantic import NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt, model_validator
 
-from paragen_core.config.schedule import Schedule
+from paragen_core.config.family_sections import TrainingTexts, TrainSection
 from paragen_core.config.section import Section
+from paragen_core.config.selection import SelectionSection
+from paragen_core.errors import UserError
 from paragen_core.families.recurrent.config.decoding import DecodingConfig
 from paragen_core.families.recurrent.config.fine_tuning import FineTuningConfig
 from paragen_core.families.recurrent.config.model import ModelConfig
-
-ScoreName = Literal["bleu_1", "bleu_2", "bleu_3", "bleu_4", "meteor", "rouge_l", "cider", "cider_no_length"]
+from paragen_core.families.recurrent.config.schedule import RecurrentSchedule
 
 
 class ObjectiveConfig(Section):
@@ -26,17 +27,15 @@ class ObjectiveConfig(Section):
     """An example's KL costs nothing up to this, so that the model does not learn to ignore z."""
 
 
-class SelectionConfig(DecodingConfig):
-    scores: list[ScoreName] = Field(["meteor", "cider"], min_length=1)
-    """The epoch with the highest mean of these validation scores is kept."""
-    every: PositiveInt = 1
-    """Validation is decoded and scored after this many epochs, after the last, and after each of
-    fine-tuning."""
+class SelectionConfig(SelectionSection, DecodingConfig):
+    """Each epoch of fine-tuning is scored."""
 
 
-class TrainConfig(Schedule):
-    epochs: NonNegativeInt = 25
-    """Passes over the training examples. 0 is for the methods that use no network."""
+class TrainConfig(RecurrentSchedule, TrainSection):
+    implementation = "paragen_core.families.recurrent.training.setup:training"
+
+    kind: str = "recurrent"
+    """The family of models. A preset sets it."""
     texts: Literal["paragraph", "caption", "phrase"] = "paragraph"
     """What the model learns to write. Captions and region phrases are for Krause's baselines."""
     borrow_images: bool = False
@@ -64,12 +63,70 @@ class TrainConfig(Schedule):
     def last_epoch(self) -> int:
         return self.epochs + self.fine_tuning.epochs
 
-    def learning_rate(self, epoch: int) -> float:
-        return self.fine_tuning.learning_rate if epoch > self.epochs else super().learning_rate(epoch)
-
     def is_candidate(self, epoch: int) -> bool:
-        """Whether this epoch is scored, and so may be the one that is kept."""
         if self.fine_tuning.epochs:
             # The critics' first epoch leaves the generator as it was.
             return epoch == self.last_epoch or epoch > self.epochs + bool(self.fine_tuning.reward.critics)
-        return epoch == self.last_epoch or epoch % self.selection.every == 0
+        return super().is_candidate(epoch)
+
+    @property
+    def reads_stars(self) -> bool:
+        return self.model.stars
+
+    @property
+    def pretrain_inputs(self) -> dict[str, Any]:
+        return self.model.word_model.model_dump()
+
+    @property
+    def model_name(self) -> str:
+        model, coupling = self.model, self.model.coupling
+        adversarial = bool(self.fine_tuning.epochs and self.fine_tuning.reward.critics)
+        if not self.epochs:
+            return "untrained"
+        if self.texts != "paragraph":
+            return f"{self.texts}-model"
+        if model.flat:
+            name = "image-flat" if model.whole_image else "regions-flat"
+        elif coupling:
+            name = "coherent" + "-nc" * (not coupling.coherence) + "-ng" * (not coupling.global_topic)
+        else:
+            name = "rtt" if adversarial and model.region_attention else "regions-hierarchical"
+        self_critical = bool(self.fine_tuning.epochs) and not adversarial
+        return (
+            name
+            + "-vae" * model.latent
+            + "-gan" * adversarial
+            + "-scst" * self_critical
+            + "-stars" * model.stars
+        )
+
+    @property
+    def label(self) -> str:
+        coupling, objective = self.model.coupling, self.objective
+        weights = f"ab={coupling.alpha:g}:{coupling.beta:g} " if coupling else ""
+        lambdas = f"{objective.lambda_sentence:g}:{objective.lambda_word:g}"
+        return f"{weights}lambdas={lambdas} {self.model_name} H={self.model.hidden_size}"
+
+    def canonical(self) -> dict[str, Any]:
+        values = self.model_dump()
+        if coupling := values["model"]["coupling"]:
+            alpha, beta = coupling.pop("alpha"), coupling.pop("beta")
+            coupling["topic_share"] = round(alpha / (alpha + beta), 12)
+        return values
+
+    def check_against(self, texts: TrainingTexts) -> None:
+        tuning = self.fine_tuning
+        if (
+            tuning.epochs
+            and tuning.reward.critics
+            and tuning.critic_captions
+            and "caption" not in texts.present
+        ):
+            raise UserError(
+                "train.fine_tuning.critic_captions needs one-sentence captions, and the data has none. "
+                "Add them, or choose the preset rtt-gan."
+            )
+        if self.texts not in texts.with_image:
+            raise UserError(f"train.texts asks for {self.texts}s of training images, and the data has none.")
+        if self.model.stars:
+            texts.need_ratings(self.texts, "train.model.stars")

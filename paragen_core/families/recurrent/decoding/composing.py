@@ -7,7 +7,7 @@ from statistics import fmean
 from paragen_core.composing.claims import Claim, claim_of, faults
 from paragen_core.families.recurrent.config.decoding import DecodingConfig
 from paragen_core.families.recurrent.decoding.memory import Memory
-from paragen_core.families.recurrent.equations.inputs import Subject
+from paragen_core.features.subjects import Subject
 from paragen_core.text.function_words import CANNOT_END, FUNCTION_WORDS
 from paragen_core.text.sentences import Sentence, only_words
 

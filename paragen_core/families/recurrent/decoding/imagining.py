@@ -17,7 +17,7 @@ _AT_ONCE = 4096
 
 def gist(regions: Regions) -> Tensor:
     """One vector for an image."""
-    return regions.features.float().mean(dim=0)
+    return regions["features"].float().mean(dim=0)
 
 
 def imagine(texts: Sequence[Sequence[object]], seen: Tensor) -> Tensor:

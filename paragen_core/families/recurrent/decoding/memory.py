@@ -8,17 +8,16 @@ from pathlib import Path
 from typing import Self
 
 import torch
-from safetensors.torch import save_file
 from torch import Tensor
 from torch.nn import functional
 
 from paragen_core.composing.consensus import Consensus
 from paragen_core.data.prepared import Prepared, Text
 from paragen_core.families.recurrent.decoding.imagining import gist, imagine
-from paragen_core.families.recurrent.equations.inputs import Subject
-from paragen_core.families.recurrent.storage import load_tensors
 from paragen_core.features.store import FeatureStore
+from paragen_core.features.subjects import Subject
 from paragen_core.files import read_json, write_json
+from paragen_core.tensor_files import load_tensors, save_tensors
 from paragen_core.text.sentences import Sentence, only_words, split_sentences
 
 MOST_PARAGRAPHS = 50_000
@@ -57,7 +56,7 @@ class Memory:
     def save(self, folder: Path) -> None:
         write_json(folder / "memory.json", self.texts)
         names = "stars", "keys", "centre", "projection"
-        save_file({name: getattr(self, name) for name in names}, folder / "memory.safetensors")
+        save_tensors(folder / "memory.safetensors", {name: getattr(self, name) for name in names})
 
     @cached_property
     def paragraphs(self) -> list[list[Sentence]]:
@@ -70,7 +69,7 @@ class Memory:
     def nearest(self, subjects: Sequence[Subject], count: int) -> tuple[Tensor, Tensor]:
         """Similarities and indices [subjects, count], nearest first. Those of another rating come last."""
         queries = (
-            torch.stack([gist(subject.regions) for subject in subjects]) - self.centre
+            torch.stack([gist(subject.encoded) for subject in subjects]) - self.centre
         ) @ self.projection
         similarities = functional.normalize(queries) @ self.keys.float().T
         stars = torch.tensor([subject.stars or 0 for subject in subjects])[:, None]

@@ -1,12 +1,15 @@
 """From region features to prose."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from itertools import islice
-from typing import Self
+from pathlib import Path
+from typing import Any, Self
 
+from paragen_core.batching import batched
 from paragen_core.composing.length import favoured_length
-from paragen_core.data.prepared import Item, Prepared
+from paragen_core.data.prepared import Prepared
+from paragen_core.devices import best_device
+from paragen_core.families.base import Inputs, Writer
 from paragen_core.families.recurrent.config.decoding import DecodingConfig
 from paragen_core.families.recurrent.decoding.composing import compose
 from paragen_core.families.recurrent.decoding.concatenation import captions, phrases
@@ -15,20 +18,20 @@ from paragen_core.families.recurrent.decoding.memory import Memory
 from paragen_core.families.recurrent.decoding.template import template
 from paragen_core.families.recurrent.equations.flat import FlatModel
 from paragen_core.families.recurrent.equations.generator import Generator
-from paragen_core.families.recurrent.equations.inputs import Images, Subject, seed_of
+from paragen_core.families.recurrent.equations.inputs import Images
+from paragen_core.families.recurrent.storage import load_model, save_model
+from paragen_core.features.spec import EncoderSpec
 from paragen_core.features.store import FeatureStore
+from paragen_core.features.subjects import Subject
+from paragen_core.progress import log
 from paragen_core.text.sentences import Sentence, one_line, to_prose
 from paragen_core.text.vocabulary import Vocabulary
 
 BATCH_SIZE = 256
 
 
-def subjects(items: Iterable[Item], features: FeatureStore) -> Iterator[Subject]:
-    return (Subject(features[item.digest], item.stars, seed_of(item.digest)) for item in items)
-
-
 @dataclass(frozen=True)
-class Writer:
+class RecurrentWriter(Writer):
     model: Generator
     vocabulary: Vocabulary
     decoding: DecodingConfig
@@ -51,9 +54,38 @@ class Writer:
         memory = Memory.build(prepared, features, imagined) if decoding.uses_memory else None
         return cls(model, vocabulary, decoding, memory)
 
+    @classmethod
+    def from_stages(cls, config: Any, inputs: Inputs) -> Self:
+        return cls.fitted(
+            *load_model(inputs.weights, best_device()), config.decoding, inputs.prepared, inputs.features
+        )
+
+    @classmethod
+    def load(cls, folder: Path, decoding: Mapping[str, Any], encoder: EncoderSpec | None) -> Self:
+        config = DecodingConfig.model_validate(decoding)
+        return cls(
+            *load_model(folder, best_device()), config, Memory.load(folder) if config.uses_memory else None
+        )
+
+    def save(self, folder: Path) -> dict[str, Any]:
+        save_model(folder, self.model, self.vocabulary)
+        if self.memory:
+            self.memory.save(folder)
+            log.info(
+                f"  {self.decoding.method} decoding puts {len(self.memory.texts):,} training paragraphs into "
+                "the model, word for word. Give it only to people who may read them"
+            )
+        return self.decoding.model_dump()
+
+    def at_temperature(self, temperature: float) -> Self:
+        return replace(self, decoding=self.decoding.model_copy(update={"temperature": temperature}))
+
+    @property
+    def reads_stars(self) -> bool:
+        return self.model.config.stars
+
     @property
     def varies(self) -> bool:
-        """Whether another seed gives another paragraph."""
         draws = self.decoding.temperature > 0 and self.decoding.method not in ("phrases", "template")
         return self.decoding.uses_model and (draws or self.model.config.latent)
 
@@ -64,7 +96,7 @@ class Writer:
         remaining = (
             replace(s.varied(self.decoding.seed), stars=usual and (s.stars or usual)) for s in subjects
         )
-        for batch in _batches(remaining):
+        for batch in batched(remaining, BATCH_SIZE):
             if self.decoding.method == "nearest":
                 assert self.memory is not None
                 yield from (one_line(self.memory.texts[i]) for i in self.memory.nearest(batch, 1)[1][:, 0])
@@ -88,7 +120,7 @@ class Writer:
 
     def _drawn(self, batch: Sequence[Subject]) -> Iterator[list[list[Sentence]]]:
         count = self.decoding.consensus.drawn
-        for some in _batches(iter(batch), max(1, BATCH_SIZE // max(1, count))):
+        for some in batched(batch, max(1, BATCH_SIZE // max(1, count))):
             drawn = self._spelt(
                 decode(self.model, self._images(some).repeated(count), self.decoding) if count else []
             )
@@ -99,7 +131,3 @@ class Writer:
 
     def _spelt(self, paragraphs: Iterable[Paragraph]) -> list[list[Sentence]]:
         return [list(map(self.vocabulary.decode, paragraph)) for paragraph in paragraphs]
-
-
-def _batches(subjects: Iterator[Subject], size: int = BATCH_SIZE) -> Iterator[list[Subject]]:
-    return iter(lambda: list(islice(subjects, size)), [])

@@ -9,7 +9,7 @@ import torch
 from torch import Tensor, nn
 
 from paragen_core.errors import UserError
-from paragen_core.families.recurrent.config.extract import BackboneConfig
+from paragen_core.families.recurrent.config.extract import ExtractConfig
 from paragen_core.families.recurrent.encoder.regions import coverage
 from paragen_core.files import read_json
 
@@ -27,7 +27,7 @@ class Backbone(nn.Module):
 class TimmBackbone(Backbone):
     """The mean of a feature map over each box."""
 
-    def __init__(self, folder: Path, config: BackboneConfig) -> None:
+    def __init__(self, folder: Path, config: ExtractConfig) -> None:
         import timm
 
         super().__init__()
@@ -54,7 +54,7 @@ class TimmBackbone(Backbone):
 class Fc7Backbone(Backbone):
     """As in DenseCap: each box of VGG's last convolution becomes 7 x 7 cells, and passes fc6 and fc7."""
 
-    def __init__(self, folder: Path, config: BackboneConfig) -> None:
+    def __init__(self, folder: Path, config: ExtractConfig) -> None:
         import timm
 
         super().__init__()
@@ -87,7 +87,7 @@ def load_pretrained(folder: Path, class_name: str) -> Any:
 
 
 class _TransformersBackbone(Backbone):
-    def __init__(self, folder: Path, config: BackboneConfig, class_name: str) -> None:
+    def __init__(self, folder: Path, config: ExtractConfig, class_name: str) -> None:
         super().__init__()
         if config.layer != -1:
             raise UserError(f"extract.layer must be -1 for {config.backbone}; only timm models offer others.")
@@ -104,7 +104,7 @@ class _TransformersBackbone(Backbone):
 class Dinov2Backbone(_TransformersBackbone):
     """The mean of the patches in each box."""
 
-    def __init__(self, folder: Path, config: BackboneConfig) -> None:
+    def __init__(self, folder: Path, config: ExtractConfig) -> None:
         super().__init__(folder, config, "Dinov2Model")
 
     def forward(self, pixels: Tensor, boxes: Tensor) -> Tensor:
@@ -118,7 +118,7 @@ class SiglipBackbone(_TransformersBackbone):
     Only that head's output was trained to match text; a plain mean of patches was not.
     """
 
-    def __init__(self, folder: Path, config: BackboneConfig) -> None:
+    def __init__(self, folder: Path, config: ExtractConfig) -> None:
         super().__init__(folder, config, "SiglipVisionModel")
         self.network.use_head = False
 
@@ -138,7 +138,7 @@ class SiglipBackbone(_TransformersBackbone):
 _BY_MODEL_TYPE = {"siglip": SiglipBackbone, "siglip_vision_model": SiglipBackbone, "dinov2": Dinov2Backbone}
 
 
-def load_backbone(folder: Path, config: BackboneConfig) -> Backbone:
+def load_backbone(folder: Path, config: ExtractConfig) -> Backbone:
     settings = read_json(folder / "config.json")
     if config.layer == "fc7":
         return Fc7Backbone(folder, config).eval()

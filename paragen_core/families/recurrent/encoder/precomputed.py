@@ -68,9 +68,8 @@ def _checked(name: str, features: Array, boxes: Array | None) -> Regions:
     half = torch.tensor(features).half()
     if not half.isfinite().all():
         raise UserError(f"The features of {name} hold NaN or a value beyond 65,504. Scale or mend them.")
-    return Regions(
-        half, torch.zeros(len(half), 4) if boxes is None else torch.tensor(boxes).float().clamp(0, 1)
-    )
+    places = torch.zeros(len(half), 4) if boxes is None else torch.tensor(boxes).float().clamp(0, 1)
+    return {"features": half, "boxes": places}
 
 
 def _entries(path: Path, wanted: Wanted) -> Iterator[Entry]:
@@ -114,6 +113,10 @@ def _npz(path: Path, wanted: Wanted) -> Iterator[Entry]:
             features = arrays["feat" if "feat" in arrays else "z"].astype(np.float32)
     except (KeyError, ValueError, EOFError, zipfile.BadZipFile) as error:
         raise UserError(f"{path} must hold an array of numbers named `feat` or `z` ({error}).") from None
+    if not features.ndim or not features.size:
+        raise UserError(
+            f"The image {path.stem} has no regions in {path}. Extract it again, or remove it from the data."
+        )
     yield path.stem, features.reshape(-1, features.shape[-1]), None
 
 

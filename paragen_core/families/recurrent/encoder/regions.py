@@ -1,19 +1,16 @@
 """Which parts of an image are described."""
 
-from dataclasses import dataclass
-
 import torch
 from torch import Tensor
 
 from paragen_core.families.recurrent.config.extract import GridRegions
 
+Regions = dict[str, Tensor]
+"""One image, as a model sees it.
 
-@dataclass(frozen=True)
-class Regions:
-    """One image, as a model sees it."""
-
-    features: Tensor  # [regions, feature size], float16
-    boxes: Tensor  # [regions, 4]: left, top, right, bottom, as shares of the image; zeros where unknown
+`features` are [regions, feature size] in float16. `boxes` are [regions, 4]: left, top, right and bottom,
+as shares of the image, or zeros where unknown.
+"""
 
 
 def grid_boxes(config: GridRegions) -> Tensor:

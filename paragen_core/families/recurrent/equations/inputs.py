@@ -10,30 +10,10 @@ from torch import Tensor
 from torch.nn import functional
 from torch.nn.utils.rnn import pad_sequence
 
-from paragen_core.families.recurrent.encoder.regions import Regions
+from paragen_core.features.subjects import Seed, Subject
 from paragen_core.text.vocabulary import END, PAD, START
 
 Ids = Sequence[int]
-
-
-Seed = tuple[int, ...]
-
-
-@dataclass(frozen=True)
-class Subject:
-    """One thing to write about."""
-
-    regions: Regions
-    stars: int | None = None
-    seed: Seed = ()
-    """Decides all that is random about it, so that neither its batch nor its worker does."""
-
-    def varied(self, *numbers: int) -> Self:
-        return replace(self, seed=(*self.seed, *numbers))
-
-
-def seed_of(digest: str) -> Seed:
-    return (int(digest[:15], 16),)
 
 
 @dataclass(frozen=True)
@@ -47,15 +27,15 @@ class Images:
 
     @classmethod
     def stack(cls, subjects: Sequence[Subject], device: torch.device) -> Self:
-        images = [subject.regions for subject in subjects]
-        boxes = pad_sequence([image.boxes for image in images], batch_first=True)
-        counts = torch.tensor([len(image.boxes) for image in images])
+        images = [subject.encoded for subject in subjects]
+        boxes = pad_sequence([image["boxes"] for image in images], batch_first=True)
+        counts = torch.tensor([len(image["boxes"]) for image in images])
         mask = torch.arange(boxes.shape[1]) < counts[:, None]
         # Features reach a GPU as they are stored. For the CPU they are widened in the same copy.
-        dtype = images[0].features.dtype if device.type == "cuda" else torch.float32
-        features = torch.empty(*mask.shape, images[0].features.shape[1], dtype=dtype)
+        dtype = images[0]["features"].dtype if device.type == "cuda" else torch.float32
+        features = torch.empty(*mask.shape, images[0]["features"].shape[1], dtype=dtype)
         for padded, image in zip(features, images, strict=True):
-            padded[: len(image.boxes)], padded[len(image.boxes) :] = image.features, 0
+            padded[: len(image["boxes"])], padded[len(image["boxes"]) :] = image["features"], 0
         stars = torch.tensor([subject.stars or 0 for subject in subjects])
         # From pinned memory, a copy to the GPU does not make the host wait.
         features, boxes, mask, stars = (

@@ -8,12 +8,26 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
+
+def _onednn(left: Tensor, right: Tensor, bias: Tensor | None = None) -> Tensor:
+    result: Tensor = torch.ops.mkldnn._linear_pointwise(left, right.T, bias, "none", [], "")
+    return result
+
+
+def _has_onednn() -> bool:
+    """The call is private to torch, so any release may drop or change it."""
+    try:
+        return _onednn(torch.ones(2, 3), torch.ones(3, 1), torch.ones(1)).tolist() == [[4], [4]]
+    except (AttributeError, RuntimeError):
+        return False
+
+
 # torch multiplies with MKL, which runs at half speed on AMD's AVX-512. Its other library, oneDNN, does not.
 PREFER_ONEDNN = (
     sys.platform == "linux"
-    and torch.backends.mkldnn.is_available()
     and torch.backends.cpu.get_cpu_capability() == "AVX512"
     and b"AuthenticAMD" in Path("/proc/cpuinfo").read_bytes()
+    and _has_onednn()
 )
 _LEAST_FOR_ONEDNN = 2**23  # multiplications; a smaller product loses more by the call than it gains
 
@@ -21,11 +35,6 @@ _LEAST_FOR_ONEDNN = 2**23  # multiplications; a smaller product loses more by th
 def _suits_onednn(rows: int, matrix: Tensor) -> bool:
     large = rows * matrix.numel() >= _LEAST_FOR_ONEDNN
     return PREFER_ONEDNN and large and matrix.is_cpu and matrix.dtype == torch.float32
-
-
-def _onednn(left: Tensor, right: Tensor, bias: Tensor | None = None) -> Tensor:
-    result: Tensor = torch.ops.mkldnn._linear_pointwise(left, right.T, bias, "none", [], "")
-    return result
 
 
 def _grain(rows: int) -> int:

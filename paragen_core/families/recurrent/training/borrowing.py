@@ -1,7 +1,6 @@
 """Images for training paragraphs that have none."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 
 import numpy as np
 import torch
@@ -9,8 +8,8 @@ from torch.nn import functional
 
 from paragen_core.families.recurrent.decoding.imagining import gist, imagine
 from paragen_core.families.recurrent.encoder.regions import Regions
-from paragen_core.families.recurrent.equations.inputs import Seed
 from paragen_core.features.store import FeatureStore
+from paragen_core.features.subjects import Seed
 
 _LENDERS, _AT_ONCE = 20, 1024
 
@@ -36,4 +35,4 @@ class BorrowedImages:
     def regions(self, text: int, seed: Seed) -> Regions:
         lender = int(np.random.default_rng([2, *seed]).choice(self._lenders[text]))
         lent = self._features[self._digests[lender]]
-        return replace(lent, features=(lent.features + self._imagined[text] - self._imagined[lender]).half())
+        return lent | {"features": (lent["features"] + self._imagined[text] - self._imagined[lender]).half()}

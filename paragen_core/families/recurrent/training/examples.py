@@ -1,45 +1,26 @@
 """Training examples, batch by batch. Features stay on disk until a batch needs them."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import chain
-from typing import Protocol
 
 import torch
 
 from paragen_core.data.prepared import Text
 from paragen_core.families.recurrent.config.train import TrainConfig
-from paragen_core.families.recurrent.encoder.regions import Regions, overlaps
-from paragen_core.families.recurrent.equations.inputs import Ids, Images, Paragraphs, Seed, Subject
+from paragen_core.families.recurrent.encoder.regions import overlaps
+from paragen_core.families.recurrent.equations.inputs import Ids, Images, Paragraphs
 from paragen_core.families.recurrent.training.borrowing import BorrowedImages
 from paragen_core.features.store import FeatureStore
+from paragen_core.features.subjects import Seed, Subject
 from paragen_core.text.sentences import split_sentences
 from paragen_core.text.vocabulary import END, Vocabulary
-
-Batch = tuple[object, ...]
-"""The arguments of an objective's `forward`."""
 
 
 def token_counts(sentences: Iterable[Sequence[int]], vocabulary_size: int) -> torch.Tensor:
     tokens = [token for sentence in sentences for token in (*sentence, END)]
     return torch.bincount(torch.tensor(tokens), minlength=vocabulary_size)
-
-
-def prefetched(batches: Iterator[Batch]) -> Iterator[Batch]:
-    """Makes the next batch while the present one is in use."""
-    with ThreadPoolExecutor(1) as thread:
-        upcoming = thread.submit(next, batches, ())
-        while batch := upcoming.result():
-            upcoming = thread.submit(next, batches, ())
-            yield batch
-
-
-class Examples(Protocol):
-    def __len__(self) -> int: ...
-
-    def batch(self, indices: Sequence[int], device: torch.device, epoch: int) -> Batch: ...
 
 
 @dataclass(frozen=True, slots=True)
@@ -58,12 +39,12 @@ def paired(texts: Iterable[Text], vocabulary: Vocabulary, features: FeatureStore
     for text in texts:
         region = None
         if text.box is not None:
-            region = int(overlaps(features[text.digest].boxes, torch.tensor([text.box])).argmax())
+            region = int(overlaps(features[text.digest]["boxes"], torch.tensor([text.box])).argmax())
         paragraph = [vocabulary.encode(sentence) for sentence in split_sentences(text.text)]
         examples.append(Example(text.digest, text.stars, paragraph, region))
     described = {(e.digest, e.region) for e in examples if e.region is not None}
     for digest in sorted({digest for digest, _ in described}):
-        regions = range(len(features[digest].boxes))
+        regions = range(len(features[digest]["boxes"]))
         examples += [Example(digest, None, [], r) for r in regions if (digest, r) not in described]
     return examples
 
@@ -95,7 +76,7 @@ class ParagraphExamples:
         example = self.examples[index]
         regions = self.features[example.digest] if example.digest else self._borrowed.regions(index, seed)
         if (only := example.region) is not None:
-            regions = Regions(regions.features[only, None], regions.boxes[only, None])
+            regions = {name: tensor[only, None] for name, tensor in regions.items()}
         return Subject(regions, example.stars, seed)
 
     def sentences(self) -> Iterator[Sequence[int]]:

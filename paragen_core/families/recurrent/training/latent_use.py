@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import torch
 
+from paragen_core.batching import batched
 from paragen_core.families.recurrent.equations.hierarchical import HierarchicalModel
 from paragen_core.families.recurrent.training.examples import ParagraphExamples
 from paragen_core.training.status import Epoch
@@ -16,7 +17,7 @@ _ACTIVE_VARIANCE = 0.01  # Burda et al. 2016
 def latent_use(model: HierarchicalModel, examples: ParagraphExamples, team: Team) -> Epoch:
     """How many units of z vary with the text, and how many nats are lost with another example's z."""
     mine, size = team.share(range(len(examples))), examples.config.batch_size
-    batches = [mine[start : start + size] for start in range(0, len(mine), size)]
+    batches = list(batched(mine, size))
     parts = [model.posterior(*examples.batch(batch, team.device)[:2]).mean.cpu() for batch in batches]
     means = torch.cat(team.join(parts)).to(team.device)
     others, cost = means.roll(len(means) // 2, dims=0), means.new_zeros(())

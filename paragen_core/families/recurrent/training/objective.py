@@ -1,16 +1,17 @@
 """What training minimises: the papers' loss, and in fine-tuning the policy's and the critics' too."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import replace
 
-from torch import Tensor
+from torch import Tensor, nn
 
 from paragen_core.families.recurrent.config.train import TrainConfig
 from paragen_core.families.recurrent.equations.generator import Generator
 from paragen_core.families.recurrent.equations.hierarchical import HierarchicalModel
 from paragen_core.families.recurrent.equations.inputs import Images, Paragraphs
 from paragen_core.families.recurrent.training.policy import Policy
-from paragen_core.training.loop import Objective
+from paragen_core.training.objective import Objective
 
 
 class ParagraphObjective(Objective):
@@ -30,6 +31,23 @@ class ParagraphObjective(Objective):
             return weights
         likelihood = {name: weight * tuning.likelihood for name, weight in weights.items()}
         return likelihood | self.policy.weights(self._tuning_epoch)
+
+    def parameter_groups(self) -> list[list[nn.Parameter]]:
+        """The word RNN, the layers that make its topics, and the critics."""
+        groups: list[list[nn.Parameter]] = [[], [], []]
+        for name, parameter in self.named_parameters():
+            groups[2 if "critics." in name else 0 if "word_rnn." in name else 1].append(parameter)
+        return groups
+
+    def rates(self, epoch: int, step: int, steps: int) -> Sequence[float]:
+        optimizer, tuning = self.config.optimizer, self.config.fine_tuning
+        if epoch <= self.config.epochs:
+            return *optimizer.rates(epoch), tuning.critic_rate
+        rate = tuning.learning_rate
+        return rate, min(rate, optimizer.topic_rate_limit or math.inf), tuning.critic_rate
+
+    def changes_loss(self, epoch: int) -> bool:
+        return epoch == self.config.epochs + 1
 
     def forward(self, images: Images, paragraphs: Paragraphs, indices: Sequence[int]) -> dict[str, Tensor]:
         terms = self._likelihood(images, paragraphs)

@@ -1,6 +1,7 @@
 """Every preset, from the scenes to a model folder that describes them."""
 
 import json
+import shutil
 from functools import cache
 
 import pytest
@@ -8,10 +9,10 @@ from samples import run_stages, save_siglip, small_params
 from typer.testing import CliRunner
 
 from paragen.cli.app import app
-from paragen_core.config.presets import PRESETS
 from paragen_core.data.prepared import Prepared
 from paragen_core.errors import UserError
 from paragen_core.evaluation.coco_files import read_results
+from paragen_core.families.recurrent.presets import PRESETS
 from paragen_core.serving.describer import Describer
 
 
@@ -67,3 +68,18 @@ def test_the_regions_that_were_used_are_drawn(trained, tmp_path):
 def test_what_a_model_cannot_do_is_refused(options, message, trained):
     with pytest.raises(UserError, match=message):
         describe(trained("coherent"), *options)
+
+
+def test_every_file_of_a_model_is_as_readable_as_any_new_file(trained, tmp_path):
+    (tmp_path / "new").touch()
+    files = [path for path in (trained("nearest").root / "outputs").rglob("*") if path.is_file()]
+    assert {path.stat().st_mode for path in files} == {(tmp_path / "new").stat().st_mode}
+
+
+@pytest.mark.parametrize("name", ["weights.safetensors", "vocabulary.json"])
+def test_a_damaged_model_folder_is_refused_by_name(name, trained, tmp_path):
+    folder = shutil.copytree(trained("coherent").model, tmp_path / "model")
+    whole = (folder / name).read_bytes()
+    (folder / name).write_bytes(whole[: len(whole) // 2].ljust(len(whole), b"\0"))
+    with pytest.raises(UserError, match=f"{name} is damaged"):
+        Describer(folder)

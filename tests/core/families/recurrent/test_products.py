@@ -27,6 +27,7 @@ def test_factors_may_be_parts_of_larger_matrices():
     torch.testing.assert_close(products.weight_gradient(left, left[:, :4]), left.T @ left[:, :4])
 
 
+@pytest.mark.parametrize("either_library", ["onednn"], indirect=True)
 def test_batches_of_every_size_make_few_kernels(monkeypatch):
     shapes, onednn = set(), products._onednn
     monkeypatch.setattr(products, "_onednn", lambda *given: shapes.add(given[0].shape) or onednn(*given))
@@ -34,4 +35,14 @@ def test_batches_of_every_size_make_few_kernels(monkeypatch):
         inputs = torch.ones(rows, 2)
         assert products.product(inputs, torch.ones(2, 3)).shape == (rows, 3)
         assert products.weight_gradient(inputs, inputs)[0, 0] == rows
-    assert len(shapes) < 200
+    assert 20 < len(shapes) < 200
+
+
+@pytest.mark.parametrize("either_library", ["default"], indirect=True)
+@pytest.mark.parametrize("error", [AttributeError, RuntimeError])
+def test_a_torch_without_onednns_private_call_is_only_slower(error, monkeypatch):
+    def changed(*_):
+        raise error
+
+    monkeypatch.setattr(products, "_onednn", changed)
+    assert not products._has_onednn()

@@ -7,25 +7,22 @@ import torch
 from safetensors.torch import load_file, save_file
 from samples import CPU, FEATURES, VOCABULARY, WORDS, distinct_presets, toy_config, toy_examples
 
-from paragen_core.config.schedule import OptimizerConfig, Schedule
 from paragen_core.errors import UserError
 from paragen_core.families.recurrent.config.decoding import DecodingConfig
 from paragen_core.families.recurrent.decoding.decoder import decode
 from paragen_core.families.recurrent.equations.building import build_model
 from paragen_core.families.recurrent.equations.initialisation import initialise
-from paragen_core.families.recurrent.storage import weights_of
 from paragen_core.families.recurrent.training.examples import (
     Example,
     ParagraphExamples,
-    prefetched,
     token_counts,
 )
 from paragen_core.families.recurrent.training.latent_use import latent_use
 from paragen_core.families.recurrent.training.objective import ParagraphObjective
 from paragen_core.families.recurrent.training.policy import build_policy
 from paragen_core.training.bookkeeping import Bookkeeper
+from paragen_core.training.examples import prefetched
 from paragen_core.training.loop import Trainer
-from paragen_core.training.optimizer import begin_epoch, build_optimizer
 from paragen_core.training.status import Status
 from paragen_core.training.team import Team
 
@@ -39,7 +36,7 @@ def training(folder, count, *assignments, preset="coherent", team=None):
     subjects, paragraphs = toy_examples(count)
     examples = ParagraphExamples(
         [Example(str(n), subjects[n].stars, paragraphs[n]) for n in range(count)],
-        {str(n): subjects[n].regions for n in range(count)},
+        {str(n): subjects[n].encoded for n in range(count)},
         config,
     )
     torch.manual_seed(0)
@@ -122,13 +119,12 @@ def test_the_loss_is_summed_within_an_example_and_averaged_over_examples(tmp_pat
 
 
 def test_the_rate_halves_and_the_limit_spares_the_papers_rate(tmp_path):
-    def rates(config, epoch):
-        optimizer = build_optimizer(training(tmp_path, 2)[0].objective, config)
-        begin_epoch(optimizer, Schedule(optimizer=config), epoch)
-        return [group["lr"] for group in optimizer.param_groups[:2]]
+    def rates(rate, epoch):
+        objective = training(tmp_path, 2, f"train.optimizer.learning_rate={rate}")[0].objective
+        return objective.rates(epoch, 0, 1)[:2]
 
-    assert [rates(OptimizerConfig(), epoch) for epoch in (5, 6, 11)] == [[1e-4] * 2, [5e-5] * 2, [2.5e-5] * 2]
-    assert rates(OptimizerConfig(learning_rate=3e-3), 1) == [3e-3, 5e-4]
+    assert [rates(0.0001, epoch) for epoch in (5, 6, 11)] == [(1e-4,) * 2, (5e-5,) * 2, (2.5e-5,) * 2]
+    assert rates(0.003, 1) == (3e-3, 5e-4)
 
 
 @pytest.mark.parametrize(("min_steps", "steps"), [(1, 3), (4, 5), (80, 9)])
@@ -142,11 +138,11 @@ def test_the_best_epoch_is_kept(tmp_path):
     (run, examples), seen = training(tmp_path, 6, "train.epochs=4"), {}
 
     def validate(epoch):
-        seen[epoch] = weights_of(run.objective)
+        seen[epoch] = run.objective.trained_state()
         return lambda: {"val_selection": [1, 7, 7, 2][epoch - 1]}
 
     run.fit(examples, validate)
-    torch.testing.assert_close(weights_of(run.objective), seen[2], rtol=0, atol=0)
+    torch.testing.assert_close(run.objective.trained_state(), seen[2], rtol=0, atol=0)
 
 
 def test_an_epoch_is_scored_while_the_next_trains_and_is_saved_as_it_was(tmp_path):
@@ -154,13 +150,13 @@ def test_an_epoch_is_scored_while_the_next_trains_and_is_saved_as_it_was(tmp_pat
     second_epoch_is_over = threading.Event()
 
     def validate(epoch):
-        seen[epoch] = weights_of(run.objective)
+        seen[epoch] = run.objective.trained_state()
         if epoch == 2:
             second_epoch_is_over.set()
         return lambda: {"overlapped": second_epoch_is_over.wait(60), "val_selection": -epoch}
 
     assert [epoch["overlapped"] for epoch in run.fit(examples, validate)] == [True, True]
-    torch.testing.assert_close(weights_of(run.objective), seen[1], rtol=0, atol=0)
+    torch.testing.assert_close(run.objective.trained_state(), seen[1], rtol=0, atol=0)
     (tmp_path / "epoch-00002.safetensors").unlink()
     first, seen = seen, {}
     run, _ = training(tmp_path, 6, "train.epochs=2")
@@ -177,11 +173,11 @@ def test_a_failure_in_scoring_stops_training_and_saves_no_later_epoch(failing, t
 
 
 def test_prefetching_keeps_the_order_and_passes_on_a_failure():
-    batches = prefetched((12 // n,) for n in (3, 2, 0))
+    batches = prefetched(((12 // n,) for n in (3, 2, 0)), CPU)
     assert [next(batches), next(batches)] == [(4,), (6,)]
     with pytest.raises(ZeroDivisionError):
         next(batches)
-    assert list(prefetched(iter([(1,), (2,)]))) == [(1,), (2,)]
+    assert list(prefetched(iter([(1,), (2,)]), CPU)) == [(1,), (2,)]
 
 
 @pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a GPU")
@@ -215,14 +211,59 @@ def test_an_interrupted_training_ends_exactly_like_an_undisturbed_one(damaged, t
         newest.write_bytes(newest.read_bytes()[:-9])
     resumed, _ = training(tmp_path, 10, *settings)
     assert resumed.fit(examples) == expected
-    torch.testing.assert_close(weights_of(resumed.objective), weights_of(whole.objective), rtol=0, atol=0)
+    torch.testing.assert_close(
+        resumed.objective.trained_state(), whole.objective.trained_state(), rtol=0, atol=0
+    )
     said = ["epoch-00003.safetensors is damaged, and is passed over"] * damaged
     assert Status.load(tmp_path).notes == [*said, f"resuming after epoch {3 - damaged}"]
 
 
+def stopping_at(step):
+    def report(status):
+        if status.step == step and threading.current_thread() is threading.main_thread():
+            raise KeyboardInterrupt
+
+    return report
+
+
+@pytest.mark.parametrize(("step", "said"), [(3, "0 and 2 steps"), (7, "1 and 1 steps")])
+def test_a_long_epoch_resumes_from_within_and_ends_like_an_undisturbed_one(step, said, tmp_path):
+    settings, heard = ("train.epochs=2", "train.model.dropout=0.3", "train.batch_parts=2"), []
+    whole, examples = training(tmp_path / "whole", 18, *settings)
+    expected = whole.fit(examples)
+    stopped, _ = training(tmp_path, 18, *settings, team=Team(CPU, report=stopping_at(step)))
+    stopped.checkpoint_seconds = 0
+    with pytest.raises(KeyboardInterrupt):
+        stopped.fit(examples)
+    resumed, _ = training(tmp_path, 18, *settings, team=Team(CPU, report=heard.append))
+    assert resumed.fit(examples) == expected
+    assert (heard[-1].notes, heard[-1].step) == ([f"resuming after epoch {said}"], 10)
+    torch.testing.assert_close(
+        resumed.objective.trained_state(), whole.objective.trained_state(), rtol=0, atol=0
+    )
+
+
+def test_a_batch_in_parts_gives_the_weights_of_a_whole_one(tmp_path):
+    states = []
+    for parts in (1, 3):
+        run, examples = training(tmp_path / str(parts), 9, "train.epochs=2", f"train.batch_parts={parts}")
+        run.fit(examples)
+        states.append(run.objective.trained_state())
+    torch.testing.assert_close(*states, rtol=1e-3, atol=1e-4)
+
+
+def test_a_checkpoint_leaves_out_what_is_frozen(tmp_path):
+    run, examples = training(tmp_path, 4, "train.epochs=1")
+    run.objective.model.word_rnn.embedding.requires_grad_(False)
+    run.fit(examples)
+    names = load_file(tmp_path / "epoch-00001.safetensors").keys()
+    assert "model/model.word_rnn.output.weight" in names
+    assert not [name for name in names if "embedding" in name]
+
+
 def test_a_loss_that_is_not_finite_stops_training_and_names_the_step(tmp_path):
     run, examples = training(tmp_path, 4)
-    examples.features["0"].features[0, 0] = torch.nan
+    examples.features["0"]["features"][0, 0] = torch.nan
     with pytest.raises(UserError, match="not finite at step 1,"):
         run.fit(examples)
     assert not list(tmp_path.glob("epoch-*"))
@@ -235,9 +276,13 @@ def train_as_worker(rank, size, folder):
     for preset, tuning in (("coherent", 0), ("coherent-vae", 0), ("coherent-gan", 2)):
         settings = "train.epochs=2", f"train.fine_tuning.epochs={tuning}", "train.fine_tuning.reward.cider=1"
         # Nine examples leave a last batch of one, so some workers have no share of it.
-        run, examples = training(folder / preset, 9, *settings, preset=preset, team=Team(CPU, rank, size))
+        parts = f"train.batch_parts={min(size, 2)}"
+        run, examples = training(
+            folder / preset, 9, *settings, parts, preset=preset, team=Team(CPU, rank, size)
+        )
+        run.checkpoint_seconds = 0
         run.fit(examples)
-        results |= {f"{preset}.{name}": weight for name, weight in weights_of(run.objective).items()}
+        results |= {f"{preset}.{name}": weight for name, weight in run.objective.trained_state().items()}
         results[f"{preset}.loss"] = torch.tensor(run.validation_losses(examples)["val_loss"])
     if rank == 0:
         save_file(results, folder / "result")
@@ -259,7 +304,7 @@ def test_an_error_in_scoring_is_raised_unless_training_was_stopped(tmp_path, sto
     state = SimpleNamespace(snapshot=dict)
 
     def train():
-        with Bookkeeper(tmp_path, state) as bookkeeper:
+        with Bookkeeper(tmp_path, state, dict) as bookkeeper:
             bookkeeper.close_epoch({}, lambda: 1 / 0)
             if stop:
                 raise stop

@@ -1,0 +1,42 @@
+"""Bringing a project of an earlier release up to today's format. The user's own edits stay."""
+
+import shutil
+from pathlib import Path
+
+from paragen.tasks.project.folder import FORMAT, PROJECT_FILE, Project
+from paragen_core.config.params import read_document, write_document
+from paragen_core.files import replacing
+from paragen_core.progress import log
+
+_FORMAT_1_KEYS = ("train.model.cell", "train.model.hidden_size", "train.model.word_layers")
+
+
+def migrate(project: Project) -> None:
+    """Each step can be repeated, and the format is raised last, so an interruption does no harm."""
+    description = read_document(project.root / PROJECT_FILE)
+    if description["format"] == FORMAT:
+        return
+    _name_no_family(project.root / "dvc.yaml")
+    _stop_linking(project.root)
+    description["format"] = FORMAT
+    write_document(project.root / PROJECT_FILE, description)
+    log.info(f"Upgraded the project to format {FORMAT}. Commit {PROJECT_FILE}, dvc.yaml and .dvc/config.")
+
+
+def _name_no_family(path: Path) -> None:
+    """The code stage now notes what `pretrain` takes from the train section."""
+    pipeline = read_document(path)
+    keys = pipeline.get("stages", {}).get("pretrain", {}).get("params", [])
+    for key in [key for key in keys if key in _FORMAT_1_KEYS]:
+        keys.remove(key)
+    write_document(path, pipeline)
+
+
+def _stop_linking(root: Path) -> None:
+    """Root can edit a file that is linked to DVC's cache, and would so change every commit that has it."""
+    config = root / ".dvc/config"
+    config.write_text(config.read_text("utf-8").replace("reflink,hardlink,copy", "reflink,copy"), "utf-8")
+    for file in [path for folder in ("data", "features", "outputs") for path in (root / folder).rglob("*")]:
+        if file.is_file() and not file.is_symlink() and file.stat().st_nlink > 1:
+            with replacing(file) as draft:
+                shutil.copyfile(file, draft)
