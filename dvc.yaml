@@ -32,7 +32,7 @@ stages:
     outs: [outputs/generate]
   evaluate:
     cmd: paragen stage evaluate
-    deps: [outputs/code/evaluate, outputs/prepare, outputs/generate]
+    deps: [outputs/code/evaluate, outputs/prepare, outputs/generate, data]
     params: [evaluate]
     outs: [outputs/evaluate]
 

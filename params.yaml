@@ -137,5 +137,14 @@ generate:
 evaluate:
   seed: 0
   resamples: 1000
+  selection:
+    - fidelity
+  judge:
+    detector: google/owlvit-base-patch32
+    detector_revision: main
+    matcher: google/siglip2-base-patch16-224
+    matcher_revision: main
+  objects: null
+  synonyms: null
 retrain:
   margin: null

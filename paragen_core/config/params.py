@@ -11,7 +11,7 @@ from pydantic_core import ErrorDetails
 from ruamel.yaml import YAML
 from ruamel.yaml.error import YAMLError
 
-from paragen_core.config.evaluate import EvaluateConfig
+from paragen_core.config.evaluate import NEW_PROJECTS, EvaluateConfig
 from paragen_core.config.family import FAMILY_STAGES, UNTAGGED_KIND, families, section_of
 from paragen_core.config.family_sections import ExtractSection, GenerateSection, PretrainSection, TrainSection
 from paragen_core.config.keys import Document as Document
@@ -34,7 +34,7 @@ class Params(Section):
     pretrain: Annotated[SerializeAsAny[PretrainSection], _by_kind("pretrain")]
     train: Annotated[SerializeAsAny[TrainSection], _by_kind("train")]
     generate: Annotated[SerializeAsAny[GenerateSection], _by_kind("generate")]
-    evaluate: EvaluateConfig = EvaluateConfig()
+    evaluate: EvaluateConfig = NEW_PROJECTS
     retrain: RetrainConfig = RetrainConfig()
 
     @model_validator(mode="before")

@@ -4,9 +4,8 @@ from typing import Annotated, Literal
 
 from pydantic import AfterValidator, Field, PositiveInt
 
+from paragen_core.config.scores import EpochScore
 from paragen_core.config.section import Section
-
-ScoreName = Literal["bleu_1", "bleu_2", "bleu_3", "bleu_4", "meteor", "rouge_l", "cider", "cider_no_length"]
 
 
 def _includes_validation(splits: list[str]) -> list[str]:
@@ -19,7 +18,7 @@ Splits = Annotated[list[Literal["val", "test"]], AfterValidator(_includes_valida
 
 
 class SelectionSection(Section):
-    scores: list[ScoreName] = Field(["meteor", "cider"], min_length=1)
+    scores: list[EpochScore] = Field(["meteor", "cider"], min_length=1)
     """The epoch with the highest mean of these validation scores is kept."""
     every: PositiveInt = 1
     """Validation is decoded and scored after this many epochs, and after the last."""

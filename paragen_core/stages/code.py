@@ -27,11 +27,12 @@ def _files(modules: list[str]) -> list[Path]:
 
 def source_files(stage: str, config: Section) -> set[Path]:
     """No stage imports a family. Its section says which of a family's code it runs."""
-    named = (getattr(config, "implementation", None) or "").partition(":")[0]
-    found, waiting = (
-        set(),
-        _files([f"paragen_core.stages.{stage}", type(config).__module__, *filter(None, [named])]),
-    )
+    named = [name.partition(":")[0] for name in [getattr(config, "implementation", None)] if name]
+    return reached_from([f"paragen_core.stages.{stage}", type(config).__module__, *named])
+
+
+def reached_from(modules: list[str]) -> set[Path]:
+    found, waiting = set(), _files(modules)
     while waiting:
         if (file := waiting.pop()) not in found:
             found.add(file)

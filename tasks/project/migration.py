@@ -16,17 +16,21 @@ def migrate(project: Project) -> None:
     description = read_document(project.root / PROJECT_FILE)
     if description["format"] == FORMAT:
         return
-    _name_no_family(project.root / "dvc.yaml")
+    _update_pipeline(project.root / "dvc.yaml")
     _stop_linking(project.root)
     description["format"] = FORMAT
     write_document(project.root / PROJECT_FILE, description)
     log.info(f"Upgraded the project to format {FORMAT}. Commit {PROJECT_FILE}, dvc.yaml and .dvc/config.")
 
 
-def _name_no_family(path: Path) -> None:
-    """The code stage now notes what `pretrain` takes from the train section."""
+def _update_pipeline(path: Path) -> None:
     pipeline = read_document(path)
-    keys = pipeline.get("stages", {}).get("pretrain", {}).get("params", [])
+    stages = pipeline.get("stages", {})
+    # Object labels lie there.
+    if "data" not in (inputs := stages.get("evaluate", {}).get("deps", [])):
+        inputs.append("data")
+    # The code stage notes these now, for whichever family has any.
+    keys = stages.get("pretrain", {}).get("params", [])
     for key in [key for key in keys if key in _FORMAT_1_KEYS]:
         keys.remove(key)
     write_document(path, pipeline)
