@@ -21,6 +21,10 @@ class FileSource(Section):
     """Your own images and texts."""
     path: Annotated[str, inside(DATA_FOLDER)]
     """A file or folder inside the project's `data` folder. Its format is recognised."""
+    image_column: str | None = None
+    """The column that holds the images, where its name is not a usual one."""
+    text_column: str | None = None
+    """Likewise for the texts. For text files beside images, their ending."""
 
 
 class VocabularyRule(Section):
@@ -34,9 +38,13 @@ class PrepareConfig(Section):
     seed: NonNegativeInt = 0
     """Seeds the scenes, and the split of images that have none."""
     source: Annotated[SceneSource | FileSource, Field(discriminator="kind")] = SceneSource()
-    missing_images: Literal["refuse", "skip", "keep"] = "refuse"
+    missing_images: Literal["refuse", "skip", "unpaired", "keep"] = "refuse"
     """`skip` leaves out examples whose image is missing or unreadable, and counts them.
-    `keep` keeps them, for use with `extract.precomputed`."""
+    `unpaired` still learns from their texts, where the data marks them as training.
+    `keep` keeps them whole, for use with `extract.precomputed`."""
+    split_by: Literal["file", "picture"] = "file"
+    """`picture`, which `init` writes, follows split names anywhere in a path, and hashes the pixels of
+    other images, so that a new tag moves nothing. `file` hashes the file. A change deals the splits anew."""
     val_share: float = Field(0.1, gt=0, lt=1)
     """Share of the images without a split that go to validation."""
     test_share: float = Field(0.1, ge=0, lt=1)

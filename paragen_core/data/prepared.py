@@ -10,9 +10,12 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from paragen_core.data.records import Record, Split, TextKind
+from paragen_core.files import value_digest
 
 IMAGES_FILE = "images.parquet"
 TEXTS_FILE = "texts.parquet"
+_TRAINING_LOOKS_FILE, _HELD_OUT_LOOKS_FILE = "training_pictures.parquet", "held_out_pictures.parquet"
+_LOOK_SCHEMA = pa.schema({"digest": pa.string(), "split": pa.string(), "look": pa.binary()})
 _TEXT_SCHEMA = pa.schema(
     {
         "image_id": pa.string(),
@@ -72,6 +75,25 @@ def write_tables(folder: Path, records: Sequence[Record], pictures: Mapping[str,
     pq.write_table(pa.table(columns, schema=_TEXT_SCHEMA), folder / TEXTS_FILE)
 
 
+def write_looks(
+    folder: Path, records: Sequence[Record], pictures: Mapping[str, Picture], looks: Mapping[str, bytes]
+) -> None:
+    rows = sorted({(pictures[r.image_id].digest, r.split, looks.get(r.image_id, b"")) for r in records})
+    for name, splits in (_TRAINING_LOOKS_FILE, ["train"]), (_HELD_OUT_LOOKS_FILE, ["val", "test"]):
+        members = [dict(zip(_LOOK_SCHEMA.names, row, strict=True)) for row in rows if row[1] in splits]
+        pq.write_table(pa.Table.from_pylist(members, _LOOK_SCHEMA), folder / name)
+
+
+def data_version(records: Sequence[Record], pictures: Mapping[str, Picture]) -> str:
+    """Follows from the examples, and not from their order or their files' names."""
+
+    def digest(r: Record) -> str:
+        picture = pictures[r.image_id].digest if r.image_id in pictures else ""
+        return value_digest([picture, r.split, r.kind, r.text, r.stars, r.box, r.facts])
+
+    return value_digest(sorted(map(digest, records)))[:24]
+
+
 class Prepared:
     def __init__(self, folder: Path) -> None:
         self.folder = folder
@@ -82,6 +104,17 @@ class Prepared:
         return {
             row["image_id"]: Picture(**row) for row in pq.read_table(self.folder / IMAGES_FILE).to_pylist()
         }
+
+    @property
+    def training_pictures(self) -> Path:
+        """A record of them, with no text, for `seen.trained_on`."""
+        return self.folder / _TRAINING_LOOKS_FILE
+
+    def looks(self, split: Split) -> dict[str, bytes]:
+        """By digest, for the pictures that have a file."""
+        path = self.training_pictures if split == "train" else self.folder / _HELD_OUT_LOOKS_FILE
+        rows = pq.read_table(path).to_pylist()
+        return {row["digest"]: row["look"] for row in rows if row["split"] == split and row["look"]}
 
     def texts(self, split: Split, kinds: Sequence[TextKind] = ("paragraph",)) -> list[Text]:
         wanted = [("split", "=", split), ("kind", "in", list(kinds))]

@@ -19,6 +19,7 @@ ADDRESSES = {
     "stanford": [
         f"{_VISUAL_GENOME}/paragraphs_v1.json.zip",
         f"{_VISUAL_GENOME}/region_descriptions.json.zip",
+        f"{_VISUAL_GENOME}/image_data.json.zip",
         *(f"{_SPLITS}/{split}_split.json" for split in SPLITS),
     ],
     "amazon": [f"{_AMAZON}/reviews_Office_Products.json.gz", f"{_AMAZON}/meta_Office_Products.json.gz"],

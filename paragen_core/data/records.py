@@ -1,13 +1,14 @@
 """What every reader gives."""
 
 import re
-from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal
 
+from paragen_core.data.left_out import LeftOut
 from paragen_core.errors import UserError
+from paragen_core.text.sentences import has_words
 
 Split = Literal["train", "val", "test"]
 SPLITS: tuple[Split, ...] = ("train", "val", "test")
@@ -15,7 +16,18 @@ TextKind = Literal["paragraph", "phrase", "caption", "unpaired"]
 Box = tuple[float, float, float, float]
 """Left, top, right and bottom, as shares of the image's width and height."""
 
+Unpack = Callable[[Path, bytes], object]
+"""Is handed each picture that sits inside a container, with the path that stands for it in its record."""
+
 MAX_TEXT_CHARACTERS = 100_000
+
+
+@dataclass(frozen=True)
+class Columns:
+    """The user's choice, where the usual names do not settle it."""
+
+    image: str | None = None
+    text: str | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -30,6 +42,8 @@ class Record:
     kind: TextKind = "paragraph"
     box: Box | None = None
     facts: Sequence[str] | None = None
+    split_is_implied: bool = False
+    """The split is read from a name on the way to the image, and stated nowhere."""
 
     def __post_init__(self) -> None:
         if re.search("[\ud800-\udfff]", self.text):
@@ -50,7 +64,14 @@ class Dataset:
     """Every file that the texts and splits come from."""
     extra: Iterable[Record] = ()
     """Phrases and captions to pretrain on. Their images are not needed."""
-    left_out: Counter[str] = field(default_factory=Counter)
-    """Counts by reason, complete once `records` has been read."""
+    left_out: LeftOut = field(default_factory=LeftOut)
+    """Complete once `records` has been read."""
     official_splits: bool = False
-    """Published splits are kept as they are, even where they share an image."""
+    """Published validation and test splits are kept whole, even where they share a picture."""
+
+    def with_words(self) -> Iterator[Record]:
+        for record in self.records:
+            if has_words(record.text):
+                yield record
+            else:
+                self.left_out.add("texts without a word", record.image_id)

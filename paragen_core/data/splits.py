@@ -5,8 +5,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 from paragen_core.config.prepare import PrepareConfig
+from paragen_core.data.left_out import LeftOut
 from paragen_core.data.records import Record, Split
-from paragen_core.errors import UserError, some_of
 from paragen_core.files import value_digest
 
 
@@ -19,30 +19,38 @@ def hashed_split(key: str, config: PrepareConfig) -> Split:
 
 
 def assign_splits(
-    records: Sequence[Record], pictures: Mapping[str, str], config: PrepareConfig, official: bool
-) -> tuple[list[Record], list[str]]:
-    """Records that all have a split, and the ids of pictures that official splits hold twice.
+    records: Sequence[Record], keys: Mapping[str, str], config: PrepareConfig, left_out: LeftOut
+) -> list[Record]:
+    """Records that all have a split. `keys` gives each image id its content, so that copies stay together."""
+    # A name that all the data shares, as in train.csv, divides nothing.
+    undivided = all(record.split == "train" and record.split_is_implied for record in records)
+    follow_names = config.split_by == "picture" and not undivided
 
-    `pictures` gives each image id its content, so that copies under other names stay together.
-    """
+    def marked(record: Record) -> Split | None:
+        return record.split if follow_names or not record.split_is_implied else None
+
     given: dict[str, set[Split]] = defaultdict(set)
     for record in records:
-        if record.split:
-            given[pictures[record.image_id]].add(record.split)
-    shared = sorted({r.image_id for r in records if len(given.get(pictures[r.image_id], ())) > 1})
-    if shared and not official:
-        raise UserError(
-            f"The same picture is in more than one split: {some_of(shared)}. "
-            "Scores would reward remembering it. Keep each picture in one split."
-        )
+        if split := marked(record):
+            given[keys[record.image_id]].add(split)
 
     def split_of(record: Record) -> Split:
-        picture = pictures[record.image_id]
-        if picture not in given:
-            return hashed_split(picture, config)
-        split = record.split or min(given[picture])
-        if split == "train" and config.val_from_train and hashed_split(picture, config) == "val":
+        key = keys[record.image_id]
+        if key not in given:
+            return hashed_split(key, config)
+        split = marked(record) or min(given[key])
+        if split == "train" and config.val_from_train and hashed_split(key, config) == "val":
             return "val"
         return split
 
-    return [replace(record, split=split_of(record)) for record in records], shared
+    placed = []
+    for record in records:
+        split = split_of(record)
+        if split == "train" and record.split in ("val", "test"):
+            left_out.add(
+                "texts whose path marks them as held out (prepare.split_by=picture follows such marks)",
+                record.image_id,
+            )
+        else:
+            placed.append(replace(record, split=split))
+    return placed

@@ -5,6 +5,8 @@ import unicodedata
 from collections.abc import Iterable, Sequence
 from itertools import pairwise
 
+import regex
+
 Sentence = list[str]
 
 # Combining marks and emoji modifiers are not \w, but belong to the character before them.
@@ -45,6 +47,15 @@ def one_line(text: str) -> str:
 
 def has_words(text: str) -> bool:
     return any(map(str.isalnum, text))
+
+
+def ends_a_sentence(text: str) -> bool:
+    return bool(regex.search(r"[\p{Sentence_Terminal}…][\p{Pe}\p{Quotation_Mark}]*$", text[-9:]))
+
+
+def with_stop(text: str) -> str:
+    """`text` as a whole sentence, unless it leads on to the next."""
+    return text if ends_a_sentence(text) or text.endswith((":", ",", ";")) else f"{text}."
 
 
 def only_words(sentences: Iterable[Sequence[str]]) -> list[str]:

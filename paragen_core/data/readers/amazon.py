@@ -3,11 +3,12 @@
 import ast
 import json
 import re
-from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
+from paragen_core.data.left_out import LeftOut
+from paragen_core.data.readers.cells import as_shown_by_a_browser
 from paragen_core.data.readers.json_files import need
 from paragen_core.data.readers.locating import ImageFinder
 from paragen_core.data.readers.rows import Row, json_lines, lines
@@ -72,15 +73,14 @@ def reviewed_products(reviews: Path) -> set[str]:
     return {_asin(row) for row in json_lines(reviews)}
 
 
-def read_amazon(path: Path) -> Dataset:
+def read_amazon(path: Path, left_out: LeftOut) -> Dataset:
     meta = meta_file(path)
-    left_out: Counter[str] = Counter()
     return Dataset(
         "Amazon reviews", _reviews(path, meta, left_out), [path, *filter(None, [meta])], left_out=left_out
     )
 
 
-def _reviews(path: Path, meta: Path | None, left_out: Counter[str]) -> Iterator[Record]:
+def _reviews(path: Path, meta: Path | None, left_out: LeftOut) -> Iterator[Record]:
     finder = ImageFinder(path.parent)
     pictured = picture_addresses(meta) if meta else None
     for row in json_lines(path):
@@ -88,10 +88,13 @@ def _reviews(path: Path, meta: Path | None, left_out: Counter[str]) -> Iterator[
         asin, text = _asin(row), cells.get("reviewText", cells.get("text"))
         image = finder.find(f"{asin}.jpg")
         if not isinstance(text, str) or not text.strip():
-            left_out["reviews without text"] += 1
+            left_out.add("reviews without text", asin)
         elif pictured is not None and asin not in pictured and not image.exists():
-            left_out["reviews of products without a picture"] += 1
+            left_out.add("reviews of products without a picture", asin)
         else:
             yield Record(
-                asin, image, text, stars=parse_stars(cells.get("overall", cells.get("rating")) or None, place)
+                asin,
+                image,
+                as_shown_by_a_browser(text),
+                stars=parse_stars(cells.get("overall", cells.get("rating")) or None, place),
             )

@@ -5,10 +5,12 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 
+from paragen_core.data.left_out import LeftOut
 from paragen_core.data.readers.json_files import first_keys, json_rows, need
 from paragen_core.data.readers.locating import ImageFinder
-from paragen_core.data.readers.table import parse_split, split_named
-from paragen_core.data.records import Dataset, Record
+from paragen_core.data.readers.split_names import plainly_named, split_named, split_on_the_way
+from paragen_core.data.readers.table import parse_split
+from paragen_core.data.records import Dataset, Record, Split
 from paragen_core.errors import UserError
 
 
@@ -22,36 +24,53 @@ def _image_root(path: Path) -> Path:
     return path.parent.parent if path.parent.name == "annotations" else path.parent
 
 
-def read_coco(paths: Sequence[Path]) -> Dataset:
-    """Several files take their splits from their names. One file alone is split by paragen."""
+def read_coco(paths: Sequence[Path], left_out: LeftOut, root: Path | None = None) -> Dataset:
+    """Several files take their splits from their names."""
     if len(paths) == 1:
-        return Dataset("COCO captions", _captions(paths[0]), paths)
+        return Dataset("COCO captions", _captions(paths[0], left_out, root), paths, left_out=left_out)
     official = all(re.match(r"captions_(train|val)20\d\d\.", path.name) for path in paths)
 
     def records() -> Iterator[Record]:
+        # The releases of 2014 and 2017 deal the same images and captions differently.
+        first_file: dict[tuple[str, Split | None], Path] = {}
         for path in paths:
-            split = next(filter(None, map(split_named, re.findall("[a-z]+", path.name.lower()))), None)
+            within = path.relative_to(root) if root else Path(path.name)
+            stated = plainly_named(re.findall("[a-z]+", within.as_posix().lower()))
+            split = stated or split_on_the_way(within.parts)
             # People's own files often number their images from 1 each.
-            prefix = "" if official else f"{path.name.partition('.')[0]}/"
-            yield from (replace(r, image_id=prefix + r.image_id, split=split) for r in _captions(path))
+            prefix = "" if official else f"{within.with_name(path.name.partition('.')[0]).as_posix()}/"
+            for record in _captions(path, left_out, root):
+                image_id = prefix + record.image_id
+                if first_file.setdefault((image_id, split), path) == path:
+                    yield replace(record, image_id=image_id, split=split, split_is_implied=not stated)
+                else:
+                    left_out.add("captions of images that an earlier file has", image_id)
 
-    return Dataset("COCO captions", records(), paths, official_splits=official)
+    return Dataset("COCO captions", records(), paths, left_out=left_out, official_splits=official)
 
 
-def _captions(path: Path) -> Iterator[Record]:
-    finder = ImageFinder(_image_root(path))
+def _captions(path: Path, left_out: LeftOut, root: Path | None = None) -> Iterator[Record]:
+    folder = _image_root(path)
+    finder = ImageFinder(
+        folder, root if root and folder.is_relative_to(root) else None, split_named(path.name)
+    )
     names = {str(need(row, "id", (int, str))): need(row, "file_name") for row in json_rows(path, "images")}
     for row in json_rows(path, "annotations"):
         image_id = str(need(row, "image_id", (int, str)))
         if image_id not in names:
             raise UserError(f"{row[0]}: the image {image_id} is not listed under `images`.")
-        yield Record(image_id, finder.find(names[image_id]), need(row, "caption"))
+        if row[1].get("is_rejected") or row[1].get("is_precanned"):
+            left_out.add("captions marked as rejected or canned", names[image_id])
+        else:
+            yield Record(image_id, finder.find(names[image_id]), need(row, "caption"))
 
 
-def captions_by_other_ids(paths: Sequence[Path], other_ids: Mapping[str, Sequence[str]]) -> Iterator[Record]:
+def captions_by_other_ids(
+    paths: Sequence[Path], other_ids: Mapping[str, Sequence[str]], left_out: LeftOut
+) -> Iterator[Record]:
     """Captions under the ids that another data set gives their images."""
     for path in paths:
-        for record in _captions(path):
+        for record in _captions(path, left_out):
             ids = other_ids.get(record.image_id, [f"coco-{record.image_id}"])
             yield replace(record, image_id=ids[0], kind="caption")
 

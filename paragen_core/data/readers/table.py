@@ -1,113 +1,94 @@
-"""A plain table of image and text, with optional split and stars."""
+"""A table of image and text, with optional split and stars, whatever file holds it."""
 
+import hashlib
+import posixpath
 import re
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from functools import cache
+from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
+from paragen_core.data.readers.cells import answers_in, images_in, texts_in, turns_in
+from paragen_core.data.readers.columns import NoColumnsError, nested_cells, plain, roles
+from paragen_core.data.readers.delimited import delimited_rows, without_caption_number
+from paragen_core.data.readers.json_files import json_table_rows
 from paragen_core.data.readers.locating import ImageFinder, clean_reference
-from paragen_core.data.readers.rows import (
-    Row,
-    content_suffix,
-    delimited_rows,
-    json_lines,
-    lines,
-    parquet_rows,
-)
-from paragen_core.data.records import SPLITS, Dataset, Record, Split
+from paragen_core.data.readers.request import Request
+from paragen_core.data.readers.rows import Row, content_suffix, json_lines, lines, parquet_rows
+from paragen_core.data.readers.split_names import split_named, split_on_the_way
+from paragen_core.data.readers.spreadsheets import spreadsheet_rows
+from paragen_core.data.records import SPLITS, Record, Split
 from paragen_core.errors import UserError
 
-# The first name wins outright; two of the others are ambiguous.
-_COLUMN_NAMES: dict[str, tuple[str, ...]] = {
-    "image": (
-        "image",
-        "filename",
-        "imagepath",
-        "imagename",
-        "imagefile",
-        "filepath",
-        "path",
-        "file",
-        "img",
-        "photo",
-    ),
-    "text": ("text", "paragraph", "caption", "description", "review", "reviewtext"),
-    "split": ("split", "set", "subset", "partition"),
-    "stars": ("stars", "rating", "starrating"),
-    "train": ("train", "training", "istrain"),
-    "val": ("val", "valid", "validation", "isval", "isvalid"),
-    "test": ("test", "testing", "istest"),
-}
-_SPLIT_NAMES: dict[str, Split] = {
-    **dict.fromkeys(("train", "training", "restval"), "train"),
-    **dict.fromkeys(("val", "valid", "validation", "dev"), "val"),
-    **dict.fromkeys(("test", "testing"), "test"),
-}
 
-
-def _plain(name: str) -> str:
-    return re.sub(r"[\W_]", "", name.lower())
-
-
-def is_header(names: Sequence[str]) -> bool:
-    return all(any(_plain(name) in _COLUMN_NAMES[role] for name in names) for role in ("image", "text"))
-
-
-@cache
-def _columns(path: Path, names: tuple[str, ...]) -> dict[str, str]:
-    columns: dict[str, str] = {}
-    for role, known in _COLUMN_NAMES.items():
-        found = [n for n in names if _plain(n) == role] or [n for n in names if _plain(n) in known]
-        if len(found) > 1:
-            raise UserError(
-                f"{path}: the {role} could be in {' or '.join(found)}. Name one of them `{role}`."
-            )
-        if found:
-            columns[role] = found[0]
-    return columns
-
-
-def read_table(path: Path) -> Dataset:
+def table_rows(path: Path, request: Request) -> Iterator[Row]:
     suffix = content_suffix(path)
     if suffix == ".parquet":
-        rows = parquet_rows(path)
-    elif suffix in (".csv", ".tsv", ".txt"):
-        rows = delimited_rows(path, lambda names: is_header(names) and bool(_columns(path, tuple(names))))
-    else:
-        rows = json_lines(path)
-    return Dataset("table", table_records(path, rows), [path])
+        return parquet_rows(path)
+    if suffix == ".xlsx":
+        return spreadsheet_rows(path, request.columns)
+    if suffix in (".csv", ".tsv", ".txt"):
+        return delimited_rows(path, request.columns)
+    return json_table_rows(path, request.columns) if suffix == ".json" else json_lines(path)
 
 
 def is_stanford_copy(path: Path) -> bool:
     """A popular CSV copy of the Stanford paragraphs, which has their official splits."""
     header = next(lines(path), "") if content_suffix(path) == ".csv" else ""
-    return {"imagename", "paragraph", "url", *SPLITS} <= set(map(_plain, re.split("[,;]", header)))
+    return {"imagename", "paragraph", "url", *SPLITS} <= set(map(plain, re.split("[,;]", header)))
 
 
-def table_records(path: Path, rows: Iterable[Row]) -> Iterator[Record]:
-    finder = ImageFinder(path.parent)
+def table_records(path: Path, rows: Iterable[Row], request: Request) -> Iterator[Record]:
+    finder = ImageFinder(path.parent, request.root, split_on_the_way(path.relative_to(request.root).parts))
     for place, row in rows:
-        cells = {role: row[name] for role, name in _columns(path, tuple(row)).items()}
-        if "image" not in cells or "text" not in cells:
-            raise UserError(f"{place} needs an `image` and a `text`, but has: {', '.join(row)}.")
-        image, text = cells["image"], "" if cells["text"] is None else cells["text"]
-        if not isinstance(image, str | int) or not str(image).strip():
-            raise UserError(f"{place} names no image. Give the path of one, or remove the row.")
-        reference = clean_reference(str(image))
+        cells = _by_role(path, (place, row), request)
+        turns, where = turns_in(cells["text"]), place.removeprefix(f"{request.root}/")
+        images = images_in(cells.get("image"), turns)
+        texts = answers_in(turns) if turns else texts_in(cells["text"], place)
+        if turns and not (len(images) == 1 and texts):
+            request.left_out.add("conversations without one image and an answer", where)
+            continue
+        if not images and not "".join(texts).strip():
+            request.left_out.add("rows with neither image nor text", where)
+            continue
+        reference, image = _located(images[0] if images else None, path, place, finder, request)
+        for _ in images[1:]:
+            request.left_out.add("images after a row's first", reference)
+        for _ in texts[1:] if turns else ():
+            request.left_out.add("answers after a conversation's first", reference)
         split, stars = _split(cells, place), parse_stars(cells.get("stars"), place)
-        for one_text in text if isinstance(text, list) else [text]:
-            if not isinstance(one_text, str):
-                raise UserError(f"{place}: the text is {one_text!r}. Write it as a string.")
-            yield Record(reference, finder.find(reference), one_text, split, stars)
+        yield from (Record(reference, image, text, split, stars) for text in (texts[:1] if turns else texts))
+
+
+def _by_role(path: Path, row: Row, request: Request) -> dict[str, Any]:
+    place, cells = row
+    if dotted := [name for name in vars(request.columns).values() if name and name not in cells]:
+        cells = cells | {name: cell for name, cell in nested_cells(cells).items() if name in dotted}
+    found = {role: cells[name] for role, name in roles(path, tuple(cells), request.columns).items()}
+    # A conversation may name its image itself.
+    if "text" not in found or not (
+        "image" in found or (turns_in(found["text"]) and not request.columns.image)
+    ):
+        raise NoColumnsError(place, list(nested_cells(row[1])), request.columns)
+    return found
+
+
+def _located(
+    image: object, path: Path, place: str, finder: ImageFinder, request: Request
+) -> tuple[str, Path]:
+    """The image's id and path. One inside a container has a path as if the container were a folder."""
+    if isinstance(image, bytes):
+        content, image = image, path / hashlib.sha256(image).hexdigest()[:16]
+        request.unpack(image, content)
+    if isinstance(image, Path):
+        return posixpath.relpath(image, path.parent), image
+    if not isinstance(image, str | int):
+        raise UserError(f"{place} names no image. Give the path of one, or remove the row.")
+    reference = clean_reference(without_caption_number(str(image)))
+    return reference, finder.find(reference)
 
 
 def _written(value: object) -> str:
     return "" if value is None or value != value else str(value).strip().lower()
-
-
-def split_named(name: str) -> Split | None:
-    return _SPLIT_NAMES.get(name.lower())
 
 
 def parse_split(value: object, place: str) -> Split | None:

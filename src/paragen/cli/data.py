@@ -7,6 +7,8 @@ from typing import Annotated
 
 import typer
 
+from paragen.cli.init import ImageColumn, TextColumn
+
 app = typer.Typer(help="Look at a data set, or download one.", no_args_is_help=True)
 
 
@@ -16,19 +18,21 @@ class Published(StrEnum):
 
 
 @app.command()
-def show(path: Path) -> None:
+def show(path: Path, image_column: ImageColumn = None, text_column: TextColumn = None) -> None:
     """Print what paragen reads from PATH, as JSON Lines."""
     from paragen_core.data.readers.recognition import read_dataset
-    from paragen_core.progress import log
+    from paragen_core.data.records import Columns
+    from paragen_core.data.survey import Survey
 
-    dataset = read_dataset(path)
-    for record in dataset.records:
+    survey = Survey()
+    dataset = read_dataset(path, Columns(image_column, text_column), survey.unpack)
+    for record in dataset.with_words():
+        survey.note(record)
         row = {"image": str(record.image), "split": record.split, "stars": record.stars, "text": record.text}
         print(
             json.dumps(row, ensure_ascii=False).translate({c: f"\\u{c:04x}" for c in (0x85, 0x2028, 0x2029)})
         )
-    for reason, count in dataset.left_out.items():
-        log.info(f"Left out {count:,} {reason}")
+    survey.report(dataset.left_out)
 
 
 @app.command()

@@ -77,6 +77,7 @@ def test_stanford_survives_an_unreliable_server(server, tmp_path):
         "page": b"<html>moved</html>",
         "paragraphs_v1.json.zip": zipped("../escape.json", paragraphs),
         "region_descriptions.json.zip": zipped("r.json", [{"id": 0, "regions": []}]),
+        "image_data.json.zip": zipped("i.json", [{"image_id": 0, "coco_id": 7, "width": 9, "height": 9}]),
         "train_split.json": b"[0, 1, 2, 3, 4]",
         "val_split.json": b"[5]",
         "test_split.json": b"[6]",
@@ -95,6 +96,7 @@ def test_stanford_survives_an_unreliable_server(server, tmp_path):
     ]
     assert list(tmp_path.iterdir()) == [folder]
     assert len(list(read_dataset(folder).records)) == 7
+    assert folder / "image_data.json.zip" in read_dataset(folder).files
 
     server.files["absent"] = picture
     server.requests.clear()

@@ -151,7 +151,7 @@ def test_text_files_beside_images(tmp_path):
         },
     )
     assert read(tmp_path) == [("a.JPG", "A", None, None), ("validation/b.png", "B", "val", None)]
-    assert read_dataset(tmp_path).left_out == {"images without a text file": 1}
+    assert read_dataset(tmp_path).left_out.counts == {"images without a text file": 1}
 
 
 def test_hugging_face_folders(tmp_path):
@@ -210,7 +210,7 @@ def test_amazon_reviews_are_joined_to_their_products(year, tmp_path):
     assert picture_addresses(tmp_path / "meta_Pens.json.gz") == {"007": "http://x/main.jpg"}
     dataset = read_dataset(tmp_path)
     list(dataset.records)
-    assert dataset.left_out == {"reviews without text": 1, "reviews of products without a picture": 1}
+    assert dataset.left_out.counts == {"reviews without text": 1, "reviews of products without a picture": 1}
 
 
 def test_a_file_that_is_cut_short_is_named(tmp_path):

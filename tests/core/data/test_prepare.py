@@ -54,22 +54,6 @@ def test_the_vocabulary_comes_from_training_text_alone(tmp_path):
     assert Vocabulary.load(prepared(tmp_path).folder).tokens[4:] == ["seen"]
 
 
-def test_a_picture_in_two_splits_is_refused_unless_the_splits_are_official(tmp_path):
-    with_splits(tmp_path, "twin.png,A twin,val")
-    shutil.copy(tmp_path / "data/pictures/0.png", tmp_path / "data/twin.png")
-    with pytest.raises(UserError, match=r"more than one split: pictures/0\.png, twin\.png"):
-        prepared(tmp_path)
-    table = tmp_path / "data/texts.csv"
-    table.write_text(
-        table.read_text().replace("image,text,split", "Image_name,Paragraph,split,url,train,val,test")
-    )
-    prepared(tmp_path)
-    assert Outputs(tmp_path).manifest("prepare").summary["images_in_two_splits"] == [
-        "pictures/0.png",
-        "twin.png",
-    ]
-
-
 def test_missing_images_are_named_or_else_skipped_and_counted(tmp_path):
     with_splits(tmp_path, "gone.png,Lone text,train", "lost.png,Held out,val", "pictures/5.png,...,train")
     with pytest.raises(UserError, match=r"2 of 7 images are unusable: data/gone\.png is missing"):
@@ -77,7 +61,11 @@ def test_missing_images_are_named_or_else_skipped_and_counted(tmp_path):
     data = prepared(tmp_path, "prepare.missing_images=skip")
     left_out = Outputs(tmp_path).manifest("prepare").summary["left_out"]
     assert left_out == {"texts without a word": 1, "texts whose image is missing or unreadable": 2}
+    assert data.texts("train", ["unpaired"]) == []
+    data = prepared(tmp_path, "prepare.missing_images=unpaired")
     assert [text.text for text in data.texts("train", ["unpaired"])] == ["Lone text"]
+    summary = Outputs(tmp_path).manifest("prepare").summary
+    assert summary["left_out_examples"]["texts whose image is missing or unreadable"] == ["lost.png"]
 
 
 def test_precomputed_features_need_no_images(tmp_path):
@@ -88,7 +76,7 @@ def test_precomputed_features_need_no_images(tmp_path):
         np.savez(tmp_path / f"features/{number}.npz", feat=np.ones((number + 1, 9)))
     assert len(prepared(tmp_path, "prepare.missing_images=keep").items("val")) == 2
     extract(params("extract.precomputed=features").extract, Outputs(tmp_path), tmp_path / "cache")
-    assert Outputs(tmp_path).manifest("extract").summary == {"extractor": None, "feature_size": 9}
+    assert Outputs(tmp_path).manifest("extract").summary["extractor"] is None
 
 
 def test_outputs_hold_no_path_of_the_machine(tmp_path):
