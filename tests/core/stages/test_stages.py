@@ -17,7 +17,7 @@ def test_transfer_lowers_the_first_validation_loss(tmp_path, tiny_backbone):
     for number in range(30, 150):
         (table.parent / f"pictures/{number}.png").unlink()
     config = params(
-        "prepare={source: {kind: files, path: data}, missing_images: skip, val_from_train: true}",
+        "prepare={source: {kind: files, path: data}, missing_images: unpaired, val_from_train: true}",
         "prepare.val_share=0.3",
         f"extract={{backbone: {tiny_backbone}, image_size: 32}}",
         "pretrain={texts: [unpaired], epochs: 4, batch_size: 16}",
