@@ -2,12 +2,13 @@
 
 from prefect import flow
 
+from paragen.tasks.pipeline import headline, publish_result, reproduce
 from paragen.tasks.project.folder import Project
-from paragen.tasks.servers.flow_runs import as_parent
-from paragen.tasks.versioning.stages import run_stages
+from paragen.tasks.servers.outcomes import concluded
 
 
 @flow(name="pipeline", persist_result=False)
-def pipeline_flow() -> dict[str, str]:
-    """Says of each stage whether it `ran` or was `cached`."""
-    return run_stages(Project.find(), as_parent())
+def pipeline_flow() -> tuple[dict[str, str], str]:
+    """Whether each stage `ran` or was `cached`, and the id of the result's MLflow run."""
+    project = Project.find()
+    return concluded((reproduce(project), publish_result(project)), headline(project))

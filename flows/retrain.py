@@ -1,31 +1,30 @@
 """A round of retraining: refresh the data, run what is stale, and promote the result if it earns it."""
 
-import json
+import time
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
 
 from mlflow.entities import Run
+from mlflow.entities.model_registry import ModelVersion
 from prefect import State, flow
 from prefect.states import Cancelled
 
-from paragen.tasks.project.data_import import import_data, recorded_source
+from paragen.tasks.pipeline import publish_result, reproduce
 from paragen.tasks.project.folder import BusyError, Project
-from paragen.tasks.project.programs import output_of
-from paragen.tasks.servers.flow_runs import as_parent, tracking_if_scheduled
-from paragen.tasks.tracking.model_references import downloaded_model
-from paragen.tasks.tracking.publishing import publish
+from paragen.tasks.retraining import push, record_decision, refresh_data, rescore_champions
+from paragen.tasks.servers.flow_runs import tracking_if_scheduled
+from paragen.tasks.servers.outcomes import concluded, show_table
+from paragen.tasks.tracking.data_loss import check_data_is_there
 from paragen.tasks.tracking.registry import Registry
 from paragen.tasks.tracking.run_records import load_record
-from paragen.tasks.tracking.tracker import EXPERIMENT_TAG, GIT_REF, Tracker
+from paragen.tasks.tracking.tracker import EXPERIMENT_TAG, GIT_REF, Tracker, reaching_mlflow
 from paragen.tasks.versioning.git_refs import tag_commit
-from paragen.tasks.versioning.stages import run_stages
+from paragen.tasks.versioning.pushing import remotes
 from paragen.tasks.versioning.workspaces import close_workspace, open_workspace, save_experiment
 from paragen_core.comparison.promotion import Decision, against_champion, against_controls
+from paragen_core.comparison.recipes import recipe_changes
 from paragen_core.progress import log
-
-# With other splits the champion would be scored on its own training images, and with other features misled.
-_SAME_GROUND = ("prepare.seed", "prepare.val_share", "prepare.val_from_train", "extract.precomputed")
 
 
 @dataclass(frozen=True)
@@ -38,76 +37,83 @@ class Round:
     stages: dict[str, str]
 
 
-@flow(name="retrain", persist_result=False)
+def round_name() -> str:
+    return f"retraining of {time.strftime('%F %H:%M')}"
+
+
+@flow(name="retrain", flow_run_name=round_name, persist_result=False)
 def retrain_flow(folder: str) -> dict[str, Any] | State[Any]:
     project = Project(Path(folder), Path(folder))
     try:
-        with tracking_if_scheduled(project), project.exclusively("retraining"):
+        with tracking_if_scheduled(project), project.exclusively("retraining"), reaching_mlflow():
+            if project.params().retrain.push:
+                remotes(project)
             workspace = open_workspace(project, "retrain")
             outcome = _round(project, workspace)
             close_workspace(workspace)
-            log.info(f"Version {outcome.version}, {outcome.decision}: {outcome.reason}.")
+            log.info(message := f"Version {outcome.version}, {outcome.decision}: {outcome.reason}")
     except BusyError as error:
         return Cancelled(message=str(error))
-    return asdict(outcome)
+    show_table("decision", [{key: value for key, value in asdict(outcome).items() if key != "stages"}])
+    return concluded(asdict(outcome), message)
 
 
 def _round(project: Project, workspace: Project) -> Round:
-    if source := recorded_source(workspace.root):
-        log.info(f"Refreshing the data from {source}")
-        path = json.dumps(import_data(source, workspace.root), ensure_ascii=False)
-        workspace.save_params(workspace.edited_params(None, [f"prepare.source.path={path}"])[0])
-    stages = run_stages(workspace, as_parent())
     tracker = Tracker(project)
-    registry, run = Registry(tracker), tracker.client.get_run(publish(workspace))
+    registry = Registry(tracker)
+    stages = _train(tracker, registry.champion(), workspace)
+    run_id = publish_result(workspace)
+    run, known, champion = tracker.client.get_run(run_id), registry.version_of(run_id), registry.champion()
+    # Before any promotion, so that a champion can always be rebuilt.
+    tag = (known and known.tags.get(GIT_REF)) or _tag(tracker, run_id, workspace)
+    if workspace.params().retrain.push:
+        push(project, workspace, tag)
     # Deciding twice on one model would undo a rollback.
-    if (known := registry.version_of(run.info.run_id)) and "decision" in known.tags:
-        reason = f"nothing has changed since it was {known.tags['decision']}"
-        if not (reference := known.tags.get(GIT_REF)):
-            reference = _record_and_push(tracker, run, workspace)
-            registry.tag(known, {GIT_REF: reference})
-        return Round("unchanged", reason, run.info.run_id, str(known.version), reference, stages)
-    reference = _record_and_push(tracker, run, workspace)
-    decision = _decide(tracker, registry, run, workspace)
-    version = registry.register(run)
-    registry.tag(version, {GIT_REF: reference, "data_version": run.data.tags["data_version"]})
-    outcome = "promoted" if decision.promoted else "refused"
-    if decision.promoted:
-        registry.promote(version, decision.reason)
-    else:
-        registry.tag(version, {"decision": outcome, "reason": decision.reason})
-    tracker.log(run.info.run_id, tags={"decision": outcome, "reason": decision.reason})
-    return Round(outcome, decision.reason, run.info.run_id, str(version.version), reference, stages)
+    if known and ("decision" in known.tags or (champion and champion.run_id == run_id)):
+        registry.tag(known, {GIT_REF: tag})
+        reason = f"nothing has changed since it was {known.tags.get('decision', 'promoted')}"
+        return Round("unchanged", reason, run_id, str(known.version), tag, stages)
+    decision = _decide(tracker, run, champion, workspace)
+    tags = {GIT_REF: tag, "data_version": run.data.tags["data_version"]}
+    version = record_decision(tracker, run, decision, champion, tags)
+    return Round(version.tags["decision"], version.tags["reason"], run_id, str(version.version), tag, stages)
 
 
-def _record_and_push(tracker: Tracker, run: Run, workspace: Project) -> str:
-    """Before any promotion, so that a champion can always be rebuilt."""
-    project, tag = tracker.project, f"retrain-{workspace.outputs.manifest('evaluate').id[:10]}"
-    tag_commit(project, tag, save_experiment(workspace, f"{tag}-exp"))
-    tracker.log(run.info.run_id, tags={EXPERIMENT_TAG: f"{tag}-exp", GIT_REF: tag})
-    if output_of(project.root, "dvc", "config", "core.remote", check=False):
-        output_of(project.root, "dvc", "push", "--all-tags")
-    if remotes := output_of(project.root, "git", "remote").split():
-        output_of(
-            project.root, "git", "push", "origin" if "origin" in remotes else remotes[0], f"refs/tags/{tag}"
-        )
+def _train(tracker: Tracker, champion: ModelVersion | None, workspace: Project) -> dict[str, str]:
+    refresh_data(workspace)
+    if not champion:
+        return reproduce(workspace)
+    prepared = reproduce(workspace, ["prepare"])["prepare"]
+    check_data_is_there(workspace, tracker.client.get_run(str(champion.run_id)))
+    return reproduce(workspace) | {"prepare": prepared}
+
+
+def _tag(tracker: Tracker, run_id: str, workspace: Project) -> str:
+    tag = f"retrain-{workspace.outputs.manifest('evaluate').id[:10]}"
+    tag_commit(tracker.project, tag, save_experiment(workspace, f"{tag}-exp"))
+    tracker.log(run_id, tags={EXPERIMENT_TAG: f"{tag}-exp", GIT_REF: tag})
     return tag
 
 
-def _decide(tracker: Tracker, registry: Registry, run: Run, workspace: Project) -> Decision:
-    new, params = load_record(tracker, run), workspace.params()
-    champion = registry.champion()
-    if champion is None:
-        return against_controls(new.scored.figures, new.results.controls["val"], new.selection)
+def _decide(tracker: Tracker, run: Run, champion: ModelVersion | None, workspace: Project) -> Decision:
+    new = load_record(tracker, run)
+    decision = against_controls(new.scored.figures, new.results.controls["val"], new.selection)
+    if not champion:
+        return decision
     earlier = tracker.client.get_run(str(champion.run_id)).data
-    if changed := [key for key in _SAME_GROUND if earlier.params.get(key) != new.params.get(key)]:
-        return Decision(
-            False, f"{changed[0]} changed, so the champion cannot be scored fairly; promote by hand"
-        )
-    from paragen_core.comparison.rescoring import rescore
-
-    log.info(f"Scoring the champion, version {champion.version}, on the current validation data")
-    with downloaded_model(tracker.client, str(champion.run_id)) as folder:
-        scored = rescore(folder, workspace.outputs, params.evaluate, workspace.settings.feature_cache)
-    data_changed = earlier.tags["data_version"] != run.data.tags["data_version"]
-    return against_champion(new.scored, scored, new.selection, data_changed, params.retrain.margin)
+    changes = recipe_changes(earlier.params, new.params)
+    if decision.promoted:
+        if len({params.get("extract.precomputed", "None") for params in (earlier.params, new.params)}) > 1:
+            decision = Decision(False, "the champion cannot be scored on other precomputed features", True)
+        else:
+            benchmark = Registry(tracker).benchmark_of(champion)
+            rivals = [champion] if benchmark.version == champion.version else [champion, benchmark]
+            contest = rescore_champions(workspace, rivals)
+            data_changed = earlier.tags.get("data_version") != run.data.tags["data_version"]
+            rules = workspace.params().retrain
+            decision = (
+                contest
+                if isinstance(contest, Decision)
+                else against_champion(contest, new.selection, bool(changes), data_changed, rules)
+            )
+    return decision.naming(changes)

@@ -10,20 +10,18 @@ from paragen_core.stages.outputs import STAGES
 
 def bring_up_to_date(project: Project) -> tuple[dict[str, str], str]:
     """Whether each stage `ran` or was `cached`, and the id of the result's MLflow run."""
-    stages = dict.fromkeys(STAGES, "cached")
-    if stale := stale_stages(project):
-        if stale - {"generate", "evaluate"}:
-            check_cluster(project.settings)
-        with prefect_server(project):
-            from paragen.flows.pipeline import pipeline_flow
-            from paragen.tasks.servers.flow_runs import run_tracked
+    if not (stale := stale_stages(project)):
+        from paragen.tasks.tracking.publishing import publish
 
-            stages = run_tracked(project, pipeline_flow, project.name)
-    else:
         mend_prefects_record(project)
-    from paragen.tasks.tracking.publishing import publish
+        return dict.fromkeys(STAGES, "cached"), publish(project)
+    if stale - {"generate", "evaluate"}:
+        check_cluster(project.settings)
+    with prefect_server(project):
+        from paragen.flows.pipeline import pipeline_flow
+        from paragen.tasks.servers.flow_runs import run_tracked
 
-    return stages, publish(project)
+        return run_tracked(project, pipeline_flow, f"run of {project.params().train.label}")
 
 
 def mend_prefects_record(project: Project) -> None:

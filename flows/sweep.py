@@ -15,13 +15,15 @@ from optuna import TrialPruned
 from optuna.trial import TrialState
 from prefect import flow
 
+from paragen.tasks.pipeline import reproduce
 from paragen.tasks.project.folder import Project
-from paragen.tasks.servers.flow_runs import LABEL_VARIABLE, as_parent, close_dead_flow_runs
+from paragen.tasks.servers.outcomes import concluded, show_table
 from paragen.tasks.sweeps.search import Search, Trial
 from paragen.tasks.sweeps.summary import SweepRun, summarise
-from paragen.tasks.sweeps.trials import Outcome, lanes, run_experiment
+from paragen.tasks.sweeps.trials import Outcome, lanes
 from paragen.tasks.tracking.tracker import PARENT_VARIABLE
-from paragen.tasks.versioning.stages import code_digests, run_stages
+from paragen.tasks.trial import run_trial
+from paragen.tasks.versioning.stages import code_digests
 from paragen.tasks.versioning.workspaces import close_workspace, open_workspace
 from paragen_core.config.params import Document, validate, write_document
 from paragen_core.config.sweep import Sweep, with_changes
@@ -41,7 +43,7 @@ def sweep_flow(title: str, sweep: Sweep) -> dict[str, Any]:
     write_document(first.root / "params.yaml", base)
     # Once and in the open, before the trials, which then find the features in DVC's cache.
     shared_features = not any(key.startswith("extract") for key in sweep.parameters)
-    run_stages(first, as_parent(), ["extract" if shared_features else "prepare"])
+    reproduce(first, ["extract" if shared_features else "prepare"])
     # Other data, code or parameters make it another sweep. A larger `trials` continues this one.
     identity = [
         sweep.model_dump(exclude={"trials", "test"}),
@@ -53,7 +55,7 @@ def sweep_flow(title: str, sweep: Sweep) -> dict[str, Any]:
     with SweepRun(project, name, sweep) as parent:
         runner = _Runner(project, sweep, base, name, parent)
         runner.run_all(first)
-        summary = summarise(parent, runner.search.trials(), validate(base).train.selection.scores)
+        summary = summarise(parent, runner.search.trials(), runner.ranking)
         best, has_test = summary["best"], first.outputs.manifest("prepare").summary["images"]["test"] > 1
 
         def tested(trial: dict[str, Any]) -> dict[str, Any]:
@@ -67,7 +69,15 @@ def sweep_flow(title: str, sweep: Sweep) -> dict[str, Any]:
             summary["best"] = tested(best)
         parent.attach(summary)
     close_workspace(first)
-    return summary
+    rows = [
+        {"trial": trial["number"], "state": trial["state"], "score": trial["score"]}
+        | {key: str(value) for key, value in trial["params"].items()}
+        for trial in sorted(summary["trials"], key=lambda trial: (not trial["runs"], -(trial["score"] or 0)))
+    ]
+    show_table("trials", rows)
+    verdict = [f"Trial {best['number']} wins, with {best['score']:.2f}." if best else "No trial finished."]
+    show_table("verdict", [{"finding": finding} for finding in verdict + summary["findings"]])
+    return concluded(summary, " ".join(verdict + summary["findings"]))
 
 
 class _Runner:
@@ -78,7 +88,9 @@ class _Runner:
         self._folder = project.state / "sweeps" / name
         self._folder.mkdir(parents=True, exist_ok=True)
         self.search = Search(sweep, base, self._folder / "study.db")
-        self._variables = as_parent() | {PARENT_VARIABLE: parent.run_id}
+        params = validate(base)
+        self.ranking = params.evaluate.ranking(params.train.selection.scores)
+        self._variables = {PARENT_VARIABLE: parent.run_id}
         self._trainings: dict[str, threading.Lock] = defaultdict(threading.Lock)
         self._stopping = threading.Event()
         self._lanes = lanes(project.settings)
@@ -108,7 +120,10 @@ class _Runner:
     def run_on_test(self, workspace: Project, best: dict[str, Any]) -> list[Outcome]:
         self._stopping.clear()
         changes = {**best["params"], "generate.splits": ["val", "test"]}
-        return [self._run(workspace, 0, changes | seed, f"{best['number']}-test") for seed in self._seeds]
+        return [
+            self._run(workspace, 0, changes | seed, f"{best['number']}-test", "on test")
+            for seed in self._seeds
+        ]
 
     def _run_lane(self, lane: int, workspace: Project | None) -> None:
         while not self._stopping.is_set() and (group := self.search.next_trials()):
@@ -125,18 +140,23 @@ class _Runner:
     def _run_trial(self, workspace: Project, lane: int, trial: Trial) -> TrialState:
         try:
             outcomes = [
-                self._run(workspace, lane, trial.changes | seed, str(trial.number), None if index else trial)
+                self._run(
+                    workspace,
+                    lane,
+                    trial.changes | seed,
+                    str(trial.number),
+                    self._varied(trial),
+                    None if index else trial,
+                )
                 for index, seed in enumerate(self._seeds)
             ]
         except TrialPruned:
-            close_dead_flow_runs(self._project)
             return self._finish(trial, TrialState.PRUNED, "pruned")
         except OutageError:
             raise  # no fault of the trial's, which goes on when the sweep is run again
         except (UserError, StageError) as error:
             return self._finish(trial, TrialState.FAIL, f"failed: {error}", error=str(error))
-        names = validate(self._base).train.selection.scores
-        score = fmean(selection_score(outcome.metrics["val"], names) for outcome in outcomes)
+        score = fmean(selection_score(outcome.metrics["val"], self.ranking) for outcome in outcomes)
         return self._finish(
             trial, TrialState.COMPLETE, f"{score:.2f}", score, runs=list(map(asdict, outcomes))
         )
@@ -145,9 +165,11 @@ class _Runner:
         self, trial: Trial, state: TrialState, result: str, score: float | None = None, **notes: Any
     ) -> TrialState:
         self.search.finish(trial, state, score, **notes)
-        varied = ", ".join(f"{k}={v}" for k, v in trial.changes.items() if k not in self._fixed)
-        log.info(f"  trial {trial.number} ({varied}): {result}")
+        log.info(f"  trial {trial.number} ({self._varied(trial)}): {result}")
         return state
+
+    def _varied(self, trial: Trial) -> str:
+        return ", ".join(f"{key}={value}" for key, value in trial.changes.items() if key not in self._fixed)
 
     def _run(
         self,
@@ -155,14 +177,20 @@ class _Runner:
         lane: int,
         changes: dict[str, Any],
         label: str,
+        about: str,
         prunable: Trial | None = None,
     ) -> Outcome:
-        name = f"{self._name}-{label}" + (f"-seed{changes['train.seed']}" if self._seeds[0] else "")
-        variables = self._variables | self._lanes[lane] | {LABEL_VARIABLE: f"trial {label}"}
-        document = with_changes(self._base, changes)
-        outcome = run_experiment(
-            workspace, document, name, variables, self._folder / f"{name}.log", partial(self._watch, prunable)
+        label += f"-seed{changes['train.seed']}" if self._seeds[0] else ""
+        outcome = run_trial(
+            f"trial {label} ({about})",
+            workspace,
+            with_changes(self._base, changes),
+            self._folder / f"{self._name}-{label}.log",
+            self._variables | self._lanes[lane],
+            partial(self._watch, prunable),
         )
+        if not outcome:
+            raise TrialPruned
         self._parent.adopt(outcome.run_id)
         return outcome
 

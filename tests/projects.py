@@ -1,12 +1,11 @@
 """Projects with real git, DVC and MLflow, for tests that need no training."""
 
+import os
 import shutil
 import subprocess
 import tempfile
 from functools import cache
 from pathlib import Path
-
-import pytest
 
 from paragen.tasks.project.creation import create_project
 from paragen.tasks.project.folder import Project
@@ -18,13 +17,16 @@ from paragen.tasks.tracking.tracker import PUBLISHED, Tracker
 AS_ORDINARY_USER = ["unshare", "--user", "--map-user=1000", "--map-group=1000"]
 
 
+@cache
 def ordinary_user():
-    """A prefix for commands."""
-    if subprocess.run(["id", "-u"], capture_output=True, text=True).stdout.strip() != "0":
+    """A prefix for commands. Empty for anyone but root, and for a root without user namespaces."""
+    if os.geteuid() or not shutil.which("unshare"):
         return []
-    if not shutil.which("unshare") or subprocess.run([*AS_ORDINARY_USER, "true"]).returncode:
-        pytest.skip("root needs user namespaces to act as an ordinary user")
-    return AS_ORDINARY_USER
+    return (
+        []
+        if subprocess.run([*AS_ORDINARY_USER, "true"], capture_output=True).returncode
+        else AS_ORDINARY_USER
+    )
 
 
 @cache

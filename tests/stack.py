@@ -1,7 +1,9 @@
 """Driving the installed command, as a user does."""
 
+import copy
 import json
 import os
+import shutil
 import signal
 import socket
 import sqlite3
@@ -15,6 +17,7 @@ from mlflow import MlflowClient
 from samples import write_table
 
 from paragen.tasks.project.programs import environment
+from paragen.tasks.servers.launching import sqlite_url
 
 TINY = [
     "extract.image_size=64",
@@ -27,9 +30,10 @@ TINY = [
     "train.model.pooled_size=16",
     "train.selection.every=1",
     "evaluate.resamples=200",
+    "evaluate.judge=null",
 ]
 # Spares each training the start of METEOR's JVM.
-QUICK = ["train.selection.scores=[cider]"]
+QUICK = ["train.selection.scores=[cider]", "evaluate.selection=[cider]"]
 
 
 def settings(assignments):
@@ -63,32 +67,44 @@ def stage_process(process, stage):
     return descendants(process, f"paragen stage {stage}")[-1]
 
 
+def user_environment(parent):
+    foreign = (
+        "PREFECT_",
+        "MLFLOW_",
+        "PARAGEN_",
+        "RAY_",
+        "AWS_",
+        "DVC_",
+        "DO_NOT_TRACK",
+        "HF_HUB_DISABLE_TELEMETRY",
+    )
+    return {name: value for name, value in environment().items() if not name.startswith(foreign)} | {
+        "PARAGEN_CACHE_DIR": str(parent / "cache"),
+        "PARAGEN_MLFLOW_PORT": str(free_port()),
+        "PARAGEN_PREFECT_PORT": str(free_port()),
+        "GIT_CONFIG_GLOBAL": os.devnull,
+    }
+
+
 class UserProject:
-    def __init__(self, parent, backbone, *assignments, images=48, data=None, **variables):
+    def __init__(self, parent, backbone, *assignments, images=48, data=None, prefix=(), **variables):
         self.root, self.table = parent / "my project", data or write_table(parent / "photos", images)
-        self.root.mkdir()
-        self.prefix, self.log = [], parent / "stderr.log"
+        self.root.mkdir(parents=True)
+        self.prefix, self.log = list(prefix), parent / "stderr.log"
+        self.prefect_database = self.root / ".paragen/prefect/prefect.db"
         (self.root / "tasks.py").write_text("raise RuntimeError('the user has a module of this name')")
-        foreign = (
-            "PREFECT_",
-            "MLFLOW_",
-            "PARAGEN_",
-            "RAY_",
-            "AWS_",
-            "DVC_",
-            "DO_NOT_TRACK",
-            "HF_HUB_DISABLE_TELEMETRY",
-        )
-        self.env = {name: value for name, value in environment().items() if not name.startswith(foreign)}
-        self.env |= {
-            "PARAGEN_CACHE_DIR": str(parent / "cache"),
-            "PARAGEN_MLFLOW_PORT": str(free_port()),
-            "PARAGEN_PREFECT_PORT": str(free_port()),
-            "GIT_CONFIG_GLOBAL": os.devnull,
-            **variables,
-        }
+        self.env = user_environment(parent) | variables
         changes = settings([f"extract.backbone={backbone}", *TINY, *assignments])
         self.call("paragen", "init", ".", "--preset", "coherent-small", "--data", self.table, *changes)
+
+    def copy_to(self, parent):
+        """With a feature cache of its own."""
+        other = copy.copy(self)
+        other.root, other.log = shutil.copytree(self.root, parent / self.root.name), parent / "stderr.log"
+        other.prefect_database = other.root / self.prefect_database.relative_to(self.root)
+        other.env = user_environment(parent)
+        shutil.copytree(self.env["PARAGEN_CACHE_DIR"], other.env["PARAGEN_CACHE_DIR"])
+        return other
 
     def call(self, *command, status=0, **variables):
         env = self.env | variables
@@ -141,7 +157,7 @@ class UserProject:
 
     @property
     def mlflow(self):
-        return MlflowClient(f"sqlite:///{self.root}/.paragen/mlflow.db")
+        return MlflowClient(sqlite_url(self.root / ".paragen/mlflow.db"))
 
     def mlflow_runs(self):
         return self.mlflow.search_runs([self.mlflow.get_experiment_by_name("my-project").experiment_id])
@@ -156,7 +172,10 @@ class UserProject:
             LEFT JOIN flow AS parent_flow ON parent_flow.id = parent.flow_id
             ORDER BY run.created
         """
-        with closing(sqlite3.connect(self.root / ".paragen/prefect/prefect.db")) as database:
+        return self.in_prefect(query)
+
+    def in_prefect(self, query):
+        with closing(sqlite3.connect(self.prefect_database)) as database:
             return database.execute(query).fetchall()
 
 

@@ -13,6 +13,7 @@ from uuid import UUID, uuid4
 import httpx
 from prefect import Flow, State, Task, get_client
 from prefect.client.orchestration import SyncPrefectClient
+from prefect.client.schemas.filters import FlowRunFilter, FlowRunFilterId
 from prefect.events.worker import EventsWorker
 from prefect.exceptions import ObjectNotFound
 from prefect.flow_engine import run_flow
@@ -23,6 +24,7 @@ from prefect.states import Completed, Crashed, Failed, Pending
 from paragen.tasks.project.folder import Project
 from paragen.tasks.project.liveness import alive, close_later, dead_runs
 from paragen.tasks.servers.launching import without_credentials
+from paragen.tasks.servers.outcomes import result_of
 from paragen_core.errors import UserError
 from paragen_core.outages import OutageError
 from paragen_core.progress import log, log_to_stderr
@@ -36,18 +38,18 @@ class _PrefectDownError(OutageError):
     """The flow has not begun."""
 
 
-def as_parent() -> dict[str, str]:
-    """Variables that make another process's flows the children of the current flow run."""
-    return {_PARENT: str(flow_run.id)}
+def as_parent(label: str | None = None) -> dict[str, str]:
+    """Variables that make another process's flows the children of the current flow run, and name them."""
+    return {_PARENT: str(flow_run.id), LABEL_VARIABLE: label or str(flow_run.name)}
 
 
-def run_despite_outage(project: Project, flow: Flow[..., R], name: str, **parameters: Any) -> R:
+def run_despite_outage(project: Project, flow: Flow[..., R], label: str, **parameters: Any) -> R:
     """For a stage, which needs nothing of Prefect's."""
     try:
-        return run_tracked(project, flow, name, **parameters)
+        return run_tracked(project, flow, f"{flow.name} for {label}", **parameters)
     except _PrefectDownError:
         log.info("  Prefect cannot be reached, so this stage will not show there")
-    return flow.fn(**parameters)
+    return result_of(flow.fn(**parameters))
 
 
 def run_tracked(project: Project, flow: Flow[..., R], name: str, **parameters: Any) -> R:
@@ -91,10 +93,12 @@ def _keeping_outcome(flow: Flow[..., R], outcome: Future[R]) -> Flow[..., R]:
     @wraps(flow.fn)
     def keep(*arguments: Any, **named: Any) -> R:
         try:
-            outcome.set_result(flow.fn(*arguments, **named))
+            returned = flow.fn(*arguments, **named)
+            outcome.set_result(result_of(returned))
         except Exception as error:
             outcome.set_exception(error)
-        return outcome.result()
+            raise
+        return returned
 
     keeping = copy.copy(flow)
     keeping.fn = keep
@@ -145,3 +149,7 @@ def close_dead_flow_runs(project: Project) -> None:
             with suppress(ObjectNotFound):
                 state = endings.get(ending, Crashed(message="Its process was stopped."))
                 client.set_flow_run_state(UUID(run_id), state, force=True)
+                of_run = FlowRunFilter(id=FlowRunFilterId(any_=[UUID(run_id)]))
+                for task_run in client.read_task_runs(flow_run_filter=of_run):
+                    if not (task_run.state and task_run.state.is_final()):
+                        client.set_task_run_state(task_run.id, state.fresh_copy(), force=True)

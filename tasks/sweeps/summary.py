@@ -17,6 +17,7 @@ from paragen_core.comparison.leads import Scored, verdict
 from paragen_core.comparison.report import html_report
 from paragen_core.comparison.runs import RunRecord
 from paragen_core.config.sweep import Sweep
+from paragen_core.evaluation.results import Figures
 
 _STATES = {TrialState.COMPLETE: "complete", TrialState.FAIL: "failed", TrialState.PRUNED: "pruned"}
 _PARENT = "mlflow.parentRunId"
@@ -70,11 +71,13 @@ class SweepRun(ExitStack):
             self._tracker.log(self.run_id, {"best_val_selection": summary["best"]["score"]}, tags=tags)
 
 
-def _mean_metrics(runs: Sequence[dict[str, Any]]) -> dict[str, dict[str, float]]:
-    return {
-        split: {name: fmean(run["metrics"][split][name] for run in runs) for name in figures}
-        for split, figures in (runs[0]["metrics"] if runs else {}).items()
-    }
+def _mean_metrics(runs: Sequence[dict[str, Any]]) -> dict[str, Figures]:
+    def mean(split: str, name: str) -> float | None:
+        defined = [value for run in runs if (value := run["metrics"][split].get(name)) is not None]
+        return fmean(defined) if defined else None
+
+    first = runs[0]["metrics"] if runs else {}
+    return {split: {name: mean(split, name) for name in figures} for split, figures in first.items()}
 
 
 def _describe(trial: FrozenTrial) -> dict[str, Any]:

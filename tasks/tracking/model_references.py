@@ -13,11 +13,13 @@ from paragen_core.errors import UserError
 
 if TYPE_CHECKING:
     from mlflow import MlflowClient
+    from mlflow.entities import Run
 
 _RUN = re.compile(r"(?:runs:/)?([0-9a-f]{32})(?:/model)?")
 _REGISTERED = re.compile(r"models:/([^/@]+)(?:@([\w-]+)|/(\d+))")
 _WITHIN_MLFLOW_MODEL = "data/model"
 MODEL_ARTIFACT = "model"
+OUTSIDE = "paragen.outside"
 
 
 @contextmanager
@@ -51,10 +53,19 @@ def _from_mlflow(reference: str) -> Iterator[Path]:
                 else client.get_model_version(name, number)
             )
             run_id = str(found.run_id)
+        check_has_model(client.get_run(run_id))
         with downloaded_model(client, run_id) as folder:
             yield folder
     except MlflowException as error:
         raise UserError(f"--model {reference}: {error.message}") from error
+
+
+def check_has_model(run: "Run") -> None:
+    if OUTSIDE in run.data.tags:
+        raise UserError(
+            f"The run {run.info.run_name} holds another system's paragraphs, and no model. "
+            "Choose a run that paragen trained."
+        )
 
 
 @contextmanager

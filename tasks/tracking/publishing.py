@@ -1,5 +1,6 @@
 """Putting a finished result on the dashboard, from the stages' files and only once."""
 
+import re
 import shutil
 import tempfile
 import warnings
@@ -31,6 +32,7 @@ from paragen_core.evaluation.results import Results, selection_score
 from paragen_core.files import read_json
 from paragen_core.stages.outputs import Manifest, Outputs
 
+_NOT_IN_A_NAME = re.compile(r"[^\w.-]+")
 _SERVING_PACKAGES = (
     "huggingface-hub numpy pandas pillow pyarrow pydantic rich safetensors textblob timm torch torchvision "
     "transformers"
@@ -90,7 +92,8 @@ def _is_free(run: Run, training: Manifest) -> bool:
 
 
 def _metrics(results: Results, outputs: Outputs) -> dict[str, float]:
-    selection = outputs.manifest("train").recipe.params["selection"]["scores"]
+    training, evaluation = (outputs.manifest(stage).recipe.params for stage in ("train", "evaluate"))
+    selection = evaluation.get("selection") or training["selection"]["scores"]
     figures: dict[str, Any] = {"val_selection": selection_score(results.scores["val"], selection)}
     for split, scores in results.scores.items():
         figures |= {f"{split}_{name}": value for name, value in scores.items()}
@@ -98,9 +101,10 @@ def _metrics(results: Results, outputs: Outputs) -> dict[str, float]:
             figures |= {f"interval/{split}_{name}_low": low, f"interval/{split}_{name}_high": high}
         for control, control_scores in results.controls[split].items():
             figures |= {f"{control}/{split}_{name}": value for name, value in control_scores.items()}
+        figures |= {f"references/{split}_{name}": value for name, value in results.references[split].items()}
     for stage in ("prepare", "train"):
         summary = outputs.manifest(stage).summary
-        figures |= {f"{stage}/{name.replace(' ', '_')}": value for name, value in flatten(summary)}
+        figures |= {f"{stage}/{_NOT_IN_A_NAME.sub('_', name)}": value for name, value in flatten(summary)}
     return {name: value for name, value in figures.items() if isinstance(value, int | float)}
 
 

@@ -12,12 +12,13 @@ from paragen.tasks.tracking.tracker import Tracker, all_pages
 from paragen_core.errors import UserError
 
 CHAMPION = "champion"
-_REPLACED = "replaced_version"
+BENCHMARK = "benchmark_version"
+_REPLACED, _FIRST = "replaced_version", "first_decision"
 
 
 class Registry:
     def __init__(self, tracker: Tracker) -> None:
-        self._client, self.name = tracker.client, tracker.project.name
+        self._tracker, self._client, self.name = tracker, tracker.client, tracker.project.name
 
     def versions(self) -> list[ModelVersion]:
         return all_pages(self._client.search_model_versions, f"name = '{self.name}'")
@@ -27,7 +28,15 @@ class Registry:
         if not self.versions():
             return None
         number = self._client.get_registered_model(self.name).aliases.get(CHAMPION)
-        return self._client.get_model_version(self.name, str(number)) if number else None
+        return self.version(str(number)) if number else None
+
+    def version(self, number: str) -> ModelVersion:
+        return self._client.get_model_version(self.name, number)
+
+    def benchmark_of(self, champion: ModelVersion) -> ModelVersion:
+        """The version that it was held to. Itself, if it has none or that one was deleted."""
+        number = champion.tags.get(BENCHMARK)
+        return next((version for version in self.versions() if str(version.version) == number), champion)
 
     def version_of(self, run_id: str) -> ModelVersion | None:
         return next((version for version in self.versions() if version.run_id == run_id), None)
@@ -49,12 +58,28 @@ class Registry:
         if (champion := self.champion()) and champion.version != version.version:
             self.tag(version, {_REPLACED: str(champion.version)})
         self._client.set_registered_model_alias(self.name, CHAMPION, str(version.version))
-        self.tag(version, {"decision": "promoted", "reason": reason})
+        self.decide(version, "promoted", reason)
+
+    def promote_by_hand(self, version: ModelVersion) -> None:
+        self.tag(version, {BENCHMARK: str(version.version)})
+        self.promote(version, "by hand")
+
+    def decide(self, version: ModelVersion, decision: str, reason: str) -> None:
+        """Says it on the version and on its run. A later decision quotes the first."""
+        tags = self.version(str(version.version)).tags
+        first = tags.get(_FIRST) or f"{tags.get('decision', decision)}: {tags.get('reason', reason)}"
+        if first != f"{decision}: {reason}":
+            reason += f". At first it was {first}"
+        self._tracker.log(str(version.run_id), tags={"decision": decision, "reason": reason})
+        self.tag(version, {_FIRST: first, "reason": reason, "decision": decision})
 
     def roll_back(self) -> ModelVersion:
         champion = self.champion()
         if not champion or _REPLACED not in champion.tags:
             raise UserError("There is no earlier champion to go back to. Name a run: paragen promote RUN")
-        self._client.set_registered_model_alias(self.name, CHAMPION, champion.tags[_REPLACED])
-        self.tag(champion, {"decision": "rolled back", "reason": "by hand"})
-        return self._client.get_model_version(self.name, champion.tags[_REPLACED])
+        earlier = self.version(champion.tags[_REPLACED])
+        self._client.set_registered_model_alias(self.name, CHAMPION, str(earlier.version))
+        self.decide(champion, "rolled back", f"by hand, to version {earlier.version}")
+        if earlier.tags.get("decision") != "promoted":
+            self.decide(earlier, "promoted", f"by a rollback from version {champion.version}")
+        return earlier

@@ -1,6 +1,5 @@
 """Reading finished runs back from MLflow."""
 
-import ast
 import re
 import tempfile
 from collections.abc import Mapping, Sequence
@@ -13,7 +12,8 @@ from mlflow.exceptions import MlflowException
 
 from paragen.tasks.tracking.tracker import PUBLISHED, Tracker
 from paragen_core.comparison.leads import Scored
-from paragen_core.comparison.runs import RunRecord, Sample
+from paragen_core.comparison.runs import RunRecord, Sample, selection_of
+from paragen_core.data.prepared import Prepared
 from paragen_core.errors import UserError
 from paragen_core.evaluation.results import Results
 from paragen_core.files import read_json
@@ -77,6 +77,14 @@ def trial_runs(summary: Mapping[str, Any]) -> list[str]:
     return [run["run_id"] for trial in summary["trials"] for run in trial["runs"]]
 
 
+def unseen_by(tracker: Tracker, run_id: str, prepared: Prepared) -> set[str]:
+    """The names of today's validation items that a run's model was not trained on."""
+    with tempfile.TemporaryDirectory() as scratch:
+        # Runs up to 0.2.0 recorded only what they held out.
+        held_out = pd.read_parquet(tracker.client.download_artifacts(run_id, "evaluate/val.parquet", scratch))
+        return set(held_out["image_id"])
+
+
 def load_records(tracker: Tracker, runs: Sequence[Run]) -> list[RunRecord]:
     return [load_record(tracker, run) for run in tracked(runs, len(runs), "reading runs")]
 
@@ -92,6 +100,7 @@ def load_record(tracker: Tracker, run: Run, split: str = "val") -> RunRecord:
                 s["paragraph"],
                 s["reference"],
                 (folder / s["thumbnail"]).read_bytes() if s["thumbnail"] else None,
+                s.get("sentences", []),
             )
             for s in read_json(folder / "samples.json")
         ]
@@ -99,7 +108,7 @@ def load_record(tracker: Tracker, run: Run, split: str = "val") -> RunRecord:
             id=run_id,
             name=run.info.run_name,
             params=run.data.params,
-            selection=ast.literal_eval(run.data.params["train.selection.scores"]),
+            selection=selection_of(run.data.params),
             val_version=run.data.tags["val_version"],
             results=results,
             scored=Scored(results.scores[split], pd.read_parquet(folder / f"{split}_resamples.parquet")),

@@ -7,6 +7,7 @@ the project. What it makes is saved as an ordinary DVC experiment.
 
 import json
 import shutil
+from collections.abc import Sequence
 from pathlib import Path
 
 from dvc.config import Config
@@ -79,22 +80,34 @@ def save_experiment(workspace: Project, name: str) -> str:
     """Records the workspace as an experiment of the project, and gives its commit."""
     root = workspace.root
     baseline = output_of(root, "git", "rev-parse", "HEAD")
-    ignores = [file for folder in INPUT_FOLDERS if (file := root / folder / ".gitignore").exists()]
-    output_of(root, "git", "add", "--force", "--", *PIPELINE_FILES, *pointers(workspace), *ignores)
-    tree = output_of(root, "git", "write-tree")
-    commit = output_of(
-        root,
-        "git",
-        *git_identity(workspace.home),
-        "commit-tree",
-        tree,
-        "-p",
-        baseline,
-        "-m",
-        f"dvc: commit experiment {name}",
+    ignores = [file for folder in INPUT_FOLDERS if (root / (file := f"{folder}/.gitignore")).exists()]
+    files, reference = (
+        [*PIPELINE_FILES, *pointers(workspace), *ignores],
+        f"refs/exps/{baseline[:2]}/{baseline[2:]}/{name}",
     )
-    reference = f"refs/exps/{baseline[:2]}/{baseline[2:]}/{name}"
-    output_of(workspace.home, "git", "fetch", "-q", "--no-write-fetch-head", root, f"+{commit}:{reference}")
+    return commit_files(workspace, files, baseline, f"dvc: commit experiment {name}", reference)
+
+
+def commit_files(
+    workspace: Project, files: Sequence[str], parent: str | None, message: str, reference: str
+) -> str:
+    """Commits the workspace's index with these files, as `reference` of the project, and gives the commit."""
+    root = workspace.root
+    output_of(root, "git", "--literal-pathspecs", "add", "--force", "--", *files)
+    tree, parents = output_of(root, "git", "write-tree"), ["-p", parent] if parent else []
+    commit = output_of(
+        root, "git", *git_identity(workspace.home), "commit-tree", tree, *parents, "-m", message
+    )
+    output_of(
+        workspace.home,
+        "git",
+        "fetch",
+        "-q",
+        "--no-tags",
+        "--no-write-fetch-head",
+        root,
+        f"+{commit}:{reference}",
+    )
     return commit
 
 

@@ -54,7 +54,7 @@ def schedule(
     with project.minding_disks(), prefect_server(project):
         from prefect.exceptions import CancelledRun
 
-        from paragen.flows.retrain import retrain_flow
+        from paragen.flows.retrain import retrain_flow, round_name
         from paragen.flows.schedule import serve_retraining
         from paragen.tasks.servers.flow_runs import run_tracked
 
@@ -62,7 +62,7 @@ def schedule(
             serve_retraining(project, cron, timezone)
             return
         try:
-            outcome = run_tracked(project, retrain_flow, project.name, folder=str(project.root))
+            outcome = run_tracked(project, retrain_flow, round_name(), folder=str(project.root))
         except CancelledRun as error:
             raise UserError(str(error)) from None
     if as_json:
@@ -76,6 +76,7 @@ def promote(
 ) -> None:
     """Move the champion by hand."""
     from paragen.tasks.project.folder import Project
+    from paragen.tasks.tracking.model_references import check_has_model
     from paragen.tasks.tracking.registry import CHAMPION, Registry
     from paragen.tasks.tracking.run_records import finished_run
     from paragen.tasks.tracking.tracker import GIT_REF, Tracker
@@ -90,13 +91,14 @@ def promote(
         version = registry.roll_back()
     else:
         result = finished_run(tracker, run)
+        check_has_model(result)
         reference, version = tag_result(tracker.project, result), registry.register(result)
         if reference:
             registry.tag(version, {GIT_REF: reference})
             tracker.log(result.info.run_id, tags={GIT_REF: reference})
         else:
             log.info("No git tag can rebuild this model: the project has changed since it was trained.")
-        registry.promote(version, "by hand")
+        registry.promote_by_hand(version)
     print(f"models:/{registry.name}@{CHAMPION} is now version {version.version}, from run {version.run_id}.")
 
 

@@ -16,4 +16,4 @@ def run_sweep(project: Project, title: str, plan: Sweep) -> dict[str, Any]:
         from paragen.flows.sweep import sweep_flow
         from paragen.tasks.servers.flow_runs import run_tracked
 
-        return run_tracked(project, sweep_flow, title, title=title, sweep=plan)
+        return run_tracked(project, sweep_flow, f"sweep {title}", title=title, sweep=plan)

@@ -1,7 +1,9 @@
+import os
 import shutil
 import subprocess
 import sys
 
+import pytest
 from projects import new_project, ordinary_user
 from samples import ROOT
 
@@ -19,6 +21,8 @@ publish(project)
 
 
 def test_an_ordinary_user_can_repeat_an_interrupted_publish_of_cached_outputs(tmp_path):
+    if not os.geteuid() and not ordinary_user():
+        pytest.skip("root needs user namespaces to act as an ordinary user")
     project = new_project(tmp_path)
     shutil.unpack_archive(ROOT / "tests/stored/0.2.0.tar.xz", tmp_path / "stored", filter="data")
     for path in shutil.move(tmp_path / "stored/outputs", project.root / "outputs").rglob("*.*"):
