@@ -18,12 +18,10 @@ from paragen.tasks.tracking.run_records import unseen_by
 from paragen.tasks.tracking.tracker import Tracker, TrackingError, reaching_mlflow
 from paragen.tasks.versioning.pushing import push_round
 from paragen_core.comparison.promotion import Contest, Decision, too_small
-from paragen_core.config.prepare import DATA_FOLDER
 from paragen_core.data.prepared import Prepared
+from paragen_core.data.project_copy import COPY_FOLDER
 from paragen_core.errors import UserError
 from paragen_core.progress import log
-
-_COPY = f"{DATA_FOLDER}/source"
 
 
 # A source may lie on a network share, or be half written.
@@ -42,9 +40,9 @@ def refresh_data(workspace: Project) -> None:
 
 
 def _is_copy_of(source: Path, path: PurePosixPath) -> bool:
-    if not path.is_relative_to(_COPY):
+    if not path.is_relative_to(COPY_FOLDER):
         return False
-    within = path.relative_to(_COPY).parts
+    within = path.relative_to(COPY_FOLDER).parts
     return source.parts[-len(within) :] == within if within else not source.is_file()
 
 

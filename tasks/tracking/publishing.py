@@ -17,7 +17,7 @@ from mlflow.types import ColSpec, Schema, TensorSpec
 import paragen_core
 from paragen.tasks.project.folder import Project
 from paragen.tasks.tracking.model_references import MODEL_ARTIFACT
-from paragen.tasks.tracking.run_records import has_artifact
+from paragen.tasks.tracking.run_records import TRAINING_PICTURES, has_artifact
 from paragen.tasks.tracking.tracker import (
     PUBLISHED,
     RESULT_ID,
@@ -28,6 +28,7 @@ from paragen.tasks.tracking.tracker import (
 )
 from paragen_core.config.family import section_of
 from paragen_core.config.params import flatten
+from paragen_core.data.prepared import Prepared
 from paragen_core.evaluation.results import Results, selection_score
 from paragen_core.files import read_json
 from paragen_core.stages.outputs import Manifest, Outputs
@@ -73,6 +74,7 @@ def _publish(tracker: Tracker, outputs: Outputs) -> str:
     tracker.log_history(run_id, read_json(outputs["train"] / "history.json"))
     tracker.client.log_artifacts(run_id, str(outputs["evaluate"]), "evaluate")
     tracker.client.log_artifact(run_id, str(outputs["train"] / "history.json"))
+    log_training_pictures(tracker, run_id, Prepared(outputs["prepare"]))
     _log_samples(tracker, run_id, outputs)
     _log_model(tracker, run_id, outputs)
     tracker.client.set_terminated(run_id, "FINISHED")
@@ -106,6 +108,14 @@ def _metrics(results: Results, outputs: Outputs) -> dict[str, float]:
         summary = outputs.manifest(stage).summary
         figures |= {f"{stage}/{_NOT_IN_A_NAME.sub('_', name)}": value for name, value in flatten(summary)}
     return {name: value for name, value in figures.items() if isinstance(value, int | float)}
+
+
+def log_training_pictures(tracker: Tracker, run_id: str, prepared: Prepared) -> None:
+    """So that the model is never rescored on one of them. Outputs of 0.2.0 have no such record."""
+    if prepared.training_pictures.exists():
+        with tempfile.TemporaryDirectory() as scratch:
+            named = shutil.copyfile(prepared.training_pictures, Path(scratch, TRAINING_PICTURES))
+            tracker.client.log_artifact(run_id, str(named))
 
 
 def _log_samples(tracker: Tracker, run_id: str, outputs: Outputs) -> None:

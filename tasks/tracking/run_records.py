@@ -3,6 +3,7 @@
 import re
 import tempfile
 from collections.abc import Mapping, Sequence
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -14,12 +15,14 @@ from paragen.tasks.tracking.tracker import PUBLISHED, Tracker
 from paragen_core.comparison.leads import Scored
 from paragen_core.comparison.runs import RunRecord, Sample, selection_of
 from paragen_core.data.prepared import Prepared
+from paragen_core.data.seen import trained_on
 from paragen_core.errors import UserError
 from paragen_core.evaluation.results import Results
 from paragen_core.files import read_json
 from paragen_core.progress import log, tracked
 
 SWEEP_TAG, SWEEP_SUMMARY = "sweep", "summary.json"
+TRAINING_PICTURES = "training_pictures.parquet"
 
 
 def find_run(tracker: Tracker, reference: str) -> Run:
@@ -79,10 +82,13 @@ def trial_runs(summary: Mapping[str, Any]) -> list[str]:
 
 def unseen_by(tracker: Tracker, run_id: str, prepared: Prepared) -> set[str]:
     """The names of today's validation items that a run's model was not trained on."""
+    download = partial(tracker.client.download_artifacts, run_id)
     with tempfile.TemporaryDirectory() as scratch:
+        if has_artifact(tracker, run_id, TRAINING_PICTURES):
+            seen = trained_on(Path(download(TRAINING_PICTURES, scratch)), prepared)
+            return {item.name for item in prepared.items("val") if item.image_id not in seen}
         # Runs up to 0.2.0 recorded only what they held out.
-        held_out = pd.read_parquet(tracker.client.download_artifacts(run_id, "evaluate/val.parquet", scratch))
-        return set(held_out["image_id"])
+        return set(pd.read_parquet(download("evaluate/val.parquet", scratch))["image_id"])
 
 
 def load_records(tracker: Tracker, runs: Sequence[Run]) -> list[RunRecord]:

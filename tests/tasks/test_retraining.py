@@ -3,15 +3,19 @@
 import shutil
 
 import pytest
+from PIL import Image
 from projects import dvc, git, new_project, new_run
 from samples import write_table
 
 from paragen.tasks.retraining import refresh_data
 from paragen.tasks.tracking.data_loss import check_data_is_there
+from paragen.tasks.tracking.publishing import log_training_pictures
+from paragen.tasks.tracking.run_records import unseen_by
 from paragen.tasks.tracking.tracker import Tracker
 from paragen.tasks.versioning.pushing import push_round
 from paragen.tasks.versioning.workspaces import open_workspace
 from paragen_core.config.params import flatten
+from paragen_core.data.prepared import Prepared
 from paragen_core.errors import UserError
 from paragen_core.stages.prepare import prepare
 
@@ -59,6 +63,20 @@ def test_a_round_stops_when_much_of_its_data_is_gone(project):
     check("data/other", 24)
     with pytest.raises(UserError, match="it has 24 images, and the champion's had 40"):
         check("data/source", 24)
+
+
+def test_a_champion_is_not_rescored_on_a_picture_that_it_was_trained_on(project):
+    prepared(project, "prepare.split_by=file")
+    tracker, before = Tracker(project), Prepared(project.outputs["prepare"])
+    trained, run_id = {item.name for item in before.items("train")}, new_run(tracker).info.run_id
+    log_training_pictures(tracker, run_id, before)
+    for path in project.root.glob("data/source/pictures/*"):
+        Image.open(path).save(path, compress_level=1)
+    prepared(project)
+    today = Prepared(project.outputs["prepare"])
+    validation = {item.name for item in today.items("val")}
+    assert set() < validation - trained < validation
+    assert unseen_by(tracker, run_id, today) == validation - trained
 
 
 def test_nothing_is_pushed_that_the_user_had_not_pushed(project, tmp_path):
