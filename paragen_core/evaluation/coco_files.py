@@ -2,12 +2,23 @@
 
 import re
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from pathlib import Path
+from typing import Any
 
+from paragen_core.data.readers.json_files import first_keys, json_objects, json_values
+from paragen_core.data.readers.rows import content_suffix, json_lines
 from paragen_core.errors import UserError, some_of
-from paragen_core.files import read_json, write_json
+from paragen_core.files import write_json
+from paragen_core.progress import log
 from paragen_core.text.sentences import has_words
+
+MAX_SCORED_CHARACTERS = 10_000
+"""ROUGE-L and METEOR take the product of two texts' lengths."""
+_MARKER = re.compile(
+    r"<(?:start|end|sos|eos|bos|pad|/?s|\|\w+\||end_of_\w+)>|\[(?:CLS|SEP|PAD)\]|\b(?:start|end)seq\b",
+    re.IGNORECASE,
+)
 
 
 def write_results(path: Path, predictions: Mapping[str, str]) -> None:
@@ -16,10 +27,18 @@ def write_results(path: Path, predictions: Mapping[str, str]) -> None:
     write_json(path, [{"image_id": int(i) if numeric else i, "caption": t} for i, t in predictions.items()])
 
 
+def _read_rows(path: Path) -> list[Any]:
+    if content_suffix(path) in (".jsonl", ".ndjson", ".jsonlines"):
+        return [cells for _, cells in json_lines(path)]
+    if any(key.startswith("item.") for key in first_keys(path)):
+        return list(json_values(path))
+    objects = [cells for _, cells in json_objects(path)]
+    annotations = objects[0].get("annotations")
+    return annotations if isinstance(annotations, list) else objects
+
+
 def _read_captions(path: Path) -> list[tuple[str, str]]:
-    content = read_json(path)
-    rows = content.get("annotations") if isinstance(content, dict) else content
-    if not isinstance(rows, list) or not rows:
+    if not (rows := _read_rows(path)):
         raise UserError(f"{path} must hold a list of image_id and caption, alone or under `annotations`.")
     for number, row in enumerate(rows, 1):
         if not (
@@ -28,7 +47,7 @@ def _read_captions(path: Path) -> list[tuple[str, str]]:
             and isinstance(row.get("caption"), str)
         ):
             raise UserError(f"{path}: entry {number} needs an image_id, and a caption that is text.")
-    return [(str(row["image_id"]), row["caption"]) for row in rows]
+    return _without_markers([(str(row["image_id"]), row["caption"]) for row in rows], path)
 
 
 def read_results(path: Path) -> dict[str, str]:
@@ -38,11 +57,30 @@ def read_results(path: Path) -> dict[str, str]:
     return dict(rows)
 
 
-def read_matched(predictions_path: Path, references_path: Path) -> tuple[list[str], list[list[str]]]:
-    """Predictions and their references, joined by id."""
+def _without_markers(rows: list[tuple[str, str]], path: Path) -> list[tuple[str, str]]:
+    if marked := sum(bool(_MARKER.search(text)) for _, text in rows):
+        log.info(f"{path}: markers such as <start> and <end> are taken out of {marked:,} texts.")
+    return [(i, _MARKER.sub(" ", text).strip() if _MARKER.search(text) else text) for i, text in rows]
+
+
+def _check_lengths(rows: Iterable[tuple[str, str]], path: Path) -> None:
+    if long := [image_id for image_id, text in rows if len(text) > MAX_SCORED_CHARACTERS]:
+        raise UserError(
+            f"{path} has texts over the limit of {MAX_SCORED_CHARACTERS:,} characters, "
+            f"for {some_of(long)}. Shorten or remove them."
+        )
+
+
+def read_matched(
+    predictions_path: Path, references_path: Path, subset: bool = False
+) -> tuple[list[str], list[str], list[list[str]]]:
+    """Ids, predictions and references, joined by id. A `subset` is of the ids that are predicted."""
     predictions = read_results(predictions_path)
+    wanted = [row for row in _read_captions(references_path) if not subset or row[0] in predictions]
+    _check_lengths(predictions.items(), predictions_path)
+    _check_lengths(wanted, references_path)
     references: dict[str, list[str]] = {}
-    for image_id, text in _read_captions(references_path):
+    for image_id, text in wanted:
         references.setdefault(image_id, []).append(text)
     faults = {
         "have no prediction": [image_id for image_id in references if image_id not in predictions],
@@ -51,7 +89,8 @@ def read_matched(predictions_path: Path, references_path: Path) -> tuple[list[st
     if found := [f"{len(ids):,} ids {fault} ({some_of(ids)})" for fault, ids in faults.items() if ids]:
         raise UserError(
             f"{predictions_path} and {references_path} must cover the same images, but {' and '.join(found)}."
+            + " To score only the predicted ids, add --subset." * (not faults["have no reference"])
         )
     if empty := [i for i, texts in references.items() if not has_words("".join(texts))]:
         raise UserError(f"{references_path} has no words for {some_of(empty)}. Write or remove those.")
-    return [predictions[image_id] for image_id in references], list(references.values())
+    return list(references), [predictions[image_id] for image_id in references], list(references.values())

@@ -20,7 +20,7 @@ from paragen_core.errors import UserError, some_of
 from paragen_core.files import value_digest
 from paragen_core.progress import log
 from paragen_core.stages.outputs import Outputs
-from paragen_core.text.sentences import has_words, split_sentences
+from paragen_core.text.sentences import has_words, split_sentences, tokens_as_written
 from paragen_core.text.vocabulary import SPECIAL_TOKENS, UNK, Vocabulary
 
 
@@ -151,18 +151,18 @@ def _count_words(
             "train and test, use -S prepare.val_from_train=true"
             + "".join(f"\n  {line}" for line in left_out.lines())
         )
-    sentences = {
-        s: [words for r in paragraphs[s] for words in split_sentences(r.text)] for s in ("train", "val")
-    }
-    vocabulary = Vocabulary.count(sentences["train"], config.vocabulary.min_count, config.vocabulary.max_size)
+    sentences = [words for record in paragraphs["train"] for words in tokens_as_written(record.text)]
+    vocabulary = Vocabulary.count(sentences, config.vocabulary.min_count, config.vocabulary.max_size)
     if len(vocabulary) == len(SPECIAL_TOKENS):
         raise UserError("No training word is common enough to learn. Lower prepare.vocabulary.min_count.")
-    held_out = vocabulary.encode(word for sentence in sentences["val"] for word in sentence)
+    held_out = vocabulary.encode(
+        w for r in paragraphs["val"] for words in split_sentences(r.text) for w in words
+    )
     return vocabulary, {
         "images": images,
         "paragraphs": {split: len(members) for split, members in paragraphs.items()},
-        "mean_sentences": len(sentences["train"]) / len(paragraphs["train"]),
-        "mean_tokens": sum(map(len, sentences["train"])) / len(paragraphs["train"]),
+        "mean_sentences": len(sentences) / len(paragraphs["train"]),
+        "mean_tokens": sum(map(len, sentences)) / len(paragraphs["train"]),
         "vocabulary": len(vocabulary) - len(SPECIAL_TOKENS),
         "unknown_val_tokens_percent": 100 * held_out.count(UNK) / len(held_out),
     }

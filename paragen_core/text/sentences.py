@@ -1,43 +1,34 @@
-"""From prose to sentences of tokens, and back."""
+"""From prose in any script to sentences of tokens, by Unicode's rules as ICU has them, and back."""
 
-import re
 import unicodedata
-from collections.abc import Iterable, Sequence
-from itertools import pairwise
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from itertools import accumulate, groupby, pairwise
 
 import regex
+from icu4py.breakers import SentenceBreaker, WordBreaker
+
+from paragen_core.text.english import has_english_words
+from paragen_core.text.full_stops import with_plain_stops, with_whole_words
 
 Sentence = list[str]
 
-# Combining marks and emoji modifiers are not \w, but belong to the character before them.
-_MARKS = "\u0300-\u036f\u0900-\u0963\u0966-\u0dff\u0e31-\u0e4e\u200d\ufe0f\U0001f3fb-\U0001f3ff"
-_LETTERS = rf"\w[\w{_MARKS}]*"
-# After an initial or an abbreviation, a capital starts a name unless it is one of these.
-_OPENERS = (
-    "A|An|The|There|This|These|That|It|Its|He|She|They|His|Her|Their|We|I|In|On|At|Behind|Next|One|Two|Some"
+_CURLY_APOSTROPHE = regex.compile(r"(?<=\w)\u2019(?=\w)|(?<=s)\u2019(?<!\u2018[^\u2019]{1,80}\u2019)")
+_FULL_STOPS = ".。\uff0e"
+_STOPS = frozenset(_FULL_STOPS + "!?\uff01\uff1f")
+_IDEOGRAPHIC = r"\p{scx=Han}\p{scx=Hiragana}\p{scx=Katakana}"
+_UNSPACED = rf"{_IDEOGRAPHIC}\p{{Thai}}\p{{Lao}}\p{{Khmer}}\p{{Myanmar}}"
+_WIDE_MARKS = r"\u3001-\u3011\uff01-\uff0f\uff1a-\uff1f"
+_QUOTED = regex.compile(r"""(?|(?<!\S)(") (.*?) (")|(?<!\S)(') (.*?) (')(?!\S)|(\u201e) (.*?) (\u201c))""")
+_NEEDLESS_SPACE = regex.compile(
+    rf"""\ (?=[\p{{Terminal_Punctuation}}%)\]\u201d/{_WIDE_MARKS}])
+    | (?<=[(\[$\#/¿¡{_WIDE_MARKS}]|(?<![^\s{_UNSPACED}])\u201c)[ ]
+    | (?<=[{_UNSPACED}])\ (?=[\d\u201c{_UNSPACED}]) | (?<=[\d\u201d])\ (?=[{_UNSPACED}])""",
+    regex.VERBOSE,
 )
-_TOKEN = re.compile(
-    rf"""
-      (?P<title>  (?:mr|mrs|ms|dr|prof|mt|vs|approx|e\.g|i\.e)\. | no\.(?=\ ?\d) | (?-i:St)\.
-                | (?-i:[A-Z]\.(?=\ [A-Z])(?!\ (?:{_OPENERS})\b)) )
-    | (?P<short>  (?:[a-z]\.){{2,}}(?:[a-z]\b)? | [a-z]\.[a-z]\b
-                | (?:st|ave|blvd|rd|jr|sr|etc|inc|ltd|oz|lbs?|ft)\.(?!\.) )
-    | (?P<word>   (?:www\.)?\w+\.(?-i:com|org|net|gov|edu)\b | \d+(?:[.,:/]\d+)+\w*
-                | {_LETTERS}(?:['&-]{_LETTERS})* )
-    | (?P<pause>  \.{{3,}} | … )
-    | (?P<stop>   [.!?。]+ )
-    | (?P<mark>   \S[{_MARKS}]* )
-    """,
-    re.VERBOSE | re.IGNORECASE,
-)
-_CURLY_APOSTROPHE = re.compile(r"(?<=\w)\u2019(?=\w)")
-_CLOSERS = "\"')]\u201d\u2019"
-_NEW_SENTENCE = {
-    "pause": re.compile(r""" ?["'(\u201c]?[A-Z]"""),
-    "short": re.compile(rf""" ?["'(\u201c]?(?:{_OPENERS})\b"""),
-    # A quoted cry, as in: he said "Stop!" and left.
-    "stop": re.compile(r"""(?!(?<=[!?])["\u201d] [a-z])"""),
-}
+_ENDED = regex.compile(r"[\p{Sentence_Terminal}…][\p{Pe}\p{Quotation_Mark} ]*$")
+_ENDS_IDEOGRAPHIC = regex.compile(rf"[{_IDEOGRAPHIC}]\W*$")
+_ENDS_WITHOUT_STOPS = regex.compile(r"[\p{Thai}\p{Lao}]$")
+_ENGLISH_SPELLINGS = {word.lower(): word for word in ("I", "I'm", "I've", "I'll", "I'd")}
 
 
 def one_line(text: str) -> str:
@@ -50,12 +41,14 @@ def has_words(text: str) -> bool:
 
 
 def ends_a_sentence(text: str) -> bool:
-    return bool(regex.search(r"[\p{Sentence_Terminal}…][\p{Pe}\p{Quotation_Mark}]*$", text[-9:]))
+    return bool(_ENDED.search(text[-9:]))
 
 
 def with_stop(text: str) -> str:
     """`text` as a whole sentence, unless it leads on to the next."""
-    return text if ends_a_sentence(text) or text.endswith((":", ",", ";")) else f"{text}."
+    if ends_a_sentence(text) or text.endswith((":", ",", ";")) or _ENDS_WITHOUT_STOPS.search(text[-1:]):
+        return text
+    return text + ("。" if _ENDS_IDEOGRAPHIC.search(text[-9:]) else ".")
 
 
 def only_words(sentences: Iterable[Sequence[str]]) -> list[str]:
@@ -65,52 +58,64 @@ def only_words(sentences: Iterable[Sequence[str]]) -> list[str]:
 
 def split_sentences(text: str) -> list[Sentence]:
     """Lower-case tokens by sentence. A final full stop is dropped, since the END token stands for it."""
-    return [tokens for _, tokens in _cut(one_line(unicodedata.normalize("NFC", text)))]
+    return [[token.lower() for token in sentence] for sentence in tokens_as_written(text)]
+
+
+def tokens_as_written(text: str) -> list[Sentence]:
+    """As `split_sentences`, with their case."""
+    text = _CURLY_APOSTROPHE.sub("'", _tidy(text))
+    plain = with_whole_words(text)
+    return [list(_tokens(text[start:end], plain[start:end])) for start, end in _sentence_spans(text)]
 
 
 def sentences_as_written(text: str) -> list[str]:
     """The sentences of `split_sentences`, with their case and punctuation."""
-    text = one_line(unicodedata.normalize("NFC", text))
-    starts = [start for start, _ in _cut(text)]
-    return [text[start:end].strip() for start, end in pairwise([*starts, len(text)])]
+    text = _tidy(text)
+    return [text[start:end].strip() for start, end in _sentence_spans(_CURLY_APOSTROPHE.sub("'", text))]
 
 
-def _cut(text: str) -> list[tuple[int, Sentence]]:
-    """Where each sentence starts, and its tokens."""
-    text = _CURLY_APOSTROPHE.sub("'", text)
-    sentences: list[Sentence] = [[]]
-    starts = [0]
-    for match in _TOKEN.finditer(text):
-        token, kind = match.group().lower(), match.lastgroup
-        if len(starts) > 1 and starts[-1] == match.start() and token in _CLOSERS:
-            sentences[-2].append(token)
-            starts[-1] = match.end()
-            continue
-        if kind != "stop":
-            sentences[-1].append("..." if kind == "pause" else token)
-        elif token[-1] in "!?":
-            sentences[-1].append(token[-1])
-        may_end = kind != "short" or token.endswith(".")
-        if kind in _NEW_SENTENCE and may_end and _NEW_SENTENCE[kind].match(text, match.end()):
-            sentences.append([])
-            starts.append(match.end())
-    # An emoji or a stray quote after a stop is no sentence: it joins its neighbour.
-    joined: list[tuple[int, Sentence]] = []
-    for start, sentence in zip(starts, sentences, strict=True):
-        if joined and not (has_words("".join(sentence)) and has_words("".join(joined[-1][1]))):
-            joined[-1][1].extend(sentence)
-        elif sentence:
-            joined.append((start, sentence))
-    return joined
+def _tidy(text: str) -> str:
+    return one_line(unicodedata.normalize("NFC", text.encode(errors="replace").decode()))
 
 
-def to_prose(sentences: Iterable[Sequence[str]]) -> str:
-    return " ".join(_sentence_to_prose(sentence) for sentence in sentences if sentence)
+def _spans(pieces: Iterable[str]) -> Iterator[tuple[int, int]]:
+    """ICU's own offsets count an emoji twice."""
+    return pairwise(accumulate(map(len, pieces), initial=0))
+
+
+def _sentence_spans(text: str) -> list[tuple[int, int]]:
+    spans: list[tuple[int, int]] = []
+    worded = False
+    for start, end in _spans(SentenceBreaker(with_plain_stops(text), "")):
+        # An emoji or a stray quote after a stop is no sentence: it joins its neighbour.
+        if spans and not (worded and has_words(text[start:end])):
+            spans[-1] = spans[-1][0], end
+        else:
+            spans.append((start, end))
+        worded = worded or has_words(text[start:end])
+    return spans if text.strip(_FULL_STOPS + " ") else []
+
+
+def _tokens(sentence: str, plain: str) -> Iterator[str]:
+    pieces = (sentence[start:end].strip() for start, end in _spans(WordBreaker(plain, "")))
+    for is_stop, run in groupby(pieces, _STOPS.__contains__):
+        if not is_stop:
+            yield from ("..." if piece == "…" else piece for piece in run if piece)
+        elif (stops := "".join(run)).endswith("..."):
+            yield "..."
+        elif mark := stops.rstrip(_FULL_STOPS)[-1:]:
+            yield mark
+
+
+def to_prose(sentences: Iterable[Sequence[str]], spellings: Mapping[str, str] | None = None) -> str:
+    """`spellings` gives words their capitals. Without it, only the English "I" gets one."""
+    sentences = list(filter(None, sentences))
+    if spellings is None:
+        spellings = _ENGLISH_SPELLINGS if has_english_words(only_words(sentences)) else {}
+    prose = " ".join(_sentence_to_prose([spellings.get(token, token) for token in s]) for s in sentences)
+    return regex.sub(rf"(?<=[{_WIDE_MARKS}]\u201d?) ", "", prose)
 
 
 def _sentence_to_prose(tokens: Sequence[str]) -> str:
-    text = " ".join("I" + token[1:] if token.partition("'")[0] == "i" else token for token in tokens)
-    text = re.sub(r'" (.*?) "', r'"\1"', text)
-    text = re.sub(r" (?=[,;:!?%)\]\u201d/]|\.\.\.)|(?<=[(\[$#\u201c/]) ", "", text).strip(",;: ")
-    text = re.sub(r"\w", lambda letter: letter[0].upper(), text, count=1)
-    return text if text.rstrip(_CLOSERS).endswith((".", "!", "?")) else f"{text}."
+    text = _NEEDLESS_SPACE.sub("", _QUOTED.sub(r"\1\2\3", " ".join(tokens))).strip(",;:\uff0c\u3001\u060c ")
+    return with_stop(regex.sub(r"\w", lambda letter: letter[0].title(), text, count=1))

@@ -1,10 +1,12 @@
+# ruff: noqa: RUF001
 import unicodedata
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from paragen_core.text.sentences import split_sentences, to_prose
+from paragen_core.text.english import is_english
+from paragen_core.text.sentences import sentences_as_written, split_sentences, to_prose
 from paragen_core.text.vocabulary import UNK, Vocabulary
 
 
@@ -63,3 +65,57 @@ def test_the_vocabulary_ignores_order_and_rare_words():
     assert vocabulary.tokens[4:] == Vocabulary.count(sentences[::-1], 2).tokens[4:] == ["c", "a", "b"]
     assert vocabulary.encode(["rare", "c"]) == [UNK, 4]
     assert Vocabulary.count(sentences, 1, max_size=1).tokens[4:] == ["c"]
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("一只狗在草地上跑。天空很蓝！球呢？", "一只 狗 在 草地 上 跑 | 天空 很 蓝 ！ | 球 呢 ？"),
+        ("犬が3匹います。猫は、寝る。", "犬 が 3 匹 い ます | 猫 は 、 寝る"),
+        ("كَلْبٌ يركض، مسرعًا؟ نعم.", "كَلْبٌ يركض ، مسرعًا ؟ | نعم"),
+        ("כֶּלֶב רָץ. חתול.", "כֶּלֶב רָץ | חתול"),
+        ("कुत्ता दौड़ता है। बिल्ली सोती है।", "कुत्ता दौड़ता है । | बिल्ली सोती है ।"),
+        ("สุนัขวิ่ง แมวนอน", "สุนัข วิ่ง | แมว นอน"),
+        ("Da ist Obst, z. B. Äpfel. Es ist ca. 3 m weg.", "da ist obst , z. b. äpfel | es ist ca. 3 m weg"),
+        (
+            "Am 3. Mai gab es u. a. Tee usw. Der Rest fehlt.",
+            "am 3. mai gab es u. a. tee usw. | der rest fehlt",
+        ),
+        ("Er ruft „Halt“ und geht.", "er ruft „ halt “ und geht"),
+        ("Ci sono i cani a casa.", "ci sono i cani a casa"),
+        ("¿Dónde está? ¡Aquí!", "¿ dónde está ? | ¡ aquí !"),
+        ("The kids' toys fit a 3.5-inch box.", "the kids' toys fit a 3.5-inch box"),
+        ("It says 'dogs' at 10:30.", "it says ' dogs ' at 10:30"),
+    ],
+)
+def test_any_script_is_split_as_its_readers_would_and_comes_back(text, expected):
+    sentences = split_sentences(text)
+    assert " | ".join(map(" ".join, sentences)) == unicodedata.normalize("NFC", expected)
+    assert Vocabulary.of_texts([text], 1).prose(sentences) == unicodedata.normalize("NFC", text)
+    assert list(map(split_sentences, sentences_as_written(text))) == [[s] for s in sentences]
+
+
+def test_a_stored_vocabulary_keeps_the_rules_that_it_was_counted_with(tmp_path):
+    text = "Ci sono i cani di Roma, 3.5-inch."
+    (tmp_path / "old").mkdir()
+    (tmp_path / "old/vocabulary.json").write_text('["ci"]')
+    Vocabulary.load(tmp_path / "old").save(tmp_path / "copy")
+    Vocabulary.of_texts([text], 1).save(tmp_path / "new")
+    written = [(v := Vocabulary.load(tmp_path / name)).prose(v.split(text)) for name in ("copy", "new")]
+    assert written == ["Ci sono I cani di roma, 3.5 - inch.", text]
+
+
+@pytest.mark.parametrize(
+    ("texts", "english"),
+    [
+        (["A dog runs on the grass.", "The sign says 北京."], True),
+        (["red dress, blue hat", "oak tray, hand made"], True),
+        (["A red boat lies in a harbour.", "A bus waits at a stop."], True),
+        (["Ein Hund läuft über die Wiese.", "Zwei Tassen stehen auf dem Tisch."], False),
+        (["Un cane corre sul prato con i bambini."], False),
+        (["Er is een hond in het park die met een bal speelt."], False),
+        (["一只狗在草地上跑。"], False),
+    ],
+)
+def test_english_is_told_from_other_languages(texts, english):
+    assert is_english(texts) == english

@@ -1,7 +1,7 @@
 """The training paragraphs, and which of them suit an image."""
 
 import random
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -22,6 +22,7 @@ from paragen_core.text.sentences import Sentence, only_words, split_sentences
 
 MOST_PARAGRAPHS = 50_000
 _KEY_SIZE = 512
+Splitter = Callable[[str], list[Sentence]]
 
 
 @dataclass(frozen=True)
@@ -31,9 +32,12 @@ class Memory:
     keys: Tensor  # [texts, key size], float16 and of unit length
     centre: Tensor  # [feature size]
     projection: Tensor  # [feature size, key size]
+    split: Splitter = split_sentences
 
     @classmethod
-    def build(cls, prepared: Prepared, features: FeatureStore, imagined: bool) -> Self:
+    def build(
+        cls, prepared: Prepared, features: FeatureStore, imagined: bool, split: Splitter = split_sentences
+    ) -> Self:
         """An `imagined` key comes from the paragraph's words, so it holds only what they are about."""
         texts = _at_most(prepared.texts("train"), MOST_PARAGRAPHS)
         vectors = torch.stack([gist(features[text.digest]) for text in texts])
@@ -41,17 +45,19 @@ class Memory:
         vectors, projection = functional.normalize(vectors - centre), torch.eye(len(centre))
         if imagined:
             texts += _at_most(prepared.texts("train", ["unpaired"]), MOST_PARAGRAPHS - len(texts))
-            vectors = imagine([only_words(split_sentences(text.text)) for text in texts], vectors)
+            vectors = imagine([only_words(split(text.text)) for text in texts], vectors)
             variances, axes = torch.linalg.eigh(vectors.T @ vectors / len(vectors))
             # Half-way to white: the broad kinds of scene would drown the details.
             projection = (axes * (variances + variances.mean() + 1e-12) ** -0.25)[:, -_KEY_SIZE:]
         stars = torch.tensor([text.stars or 0 for text in texts])
         keys = functional.normalize(vectors @ projection).half()
-        return cls([text.text for text in texts], stars, keys, centre, projection.contiguous())
+        return cls([text.text for text in texts], stars, keys, centre, projection.contiguous(), split)
 
     @classmethod
-    def load(cls, folder: Path) -> Self:
-        return cls(read_json(folder / "memory.json"), **load_tensors(folder / "memory.safetensors"))
+    def load(cls, folder: Path, split: Splitter = split_sentences) -> Self:
+        return cls(
+            read_json(folder / "memory.json"), split=split, **load_tensors(folder / "memory.safetensors")
+        )
 
     def save(self, folder: Path) -> None:
         write_json(folder / "memory.json", self.texts)
@@ -60,7 +66,7 @@ class Memory:
 
     @cached_property
     def paragraphs(self) -> list[list[Sentence]]:
-        return [split_sentences(text) for text in self.texts]
+        return [self.split(text) for text in self.texts]
 
     @cached_property
     def consensus(self) -> Consensus:

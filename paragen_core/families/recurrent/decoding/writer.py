@@ -24,7 +24,7 @@ from paragen_core.features.spec import EncoderSpec
 from paragen_core.features.store import FeatureStore
 from paragen_core.features.subjects import Subject
 from paragen_core.progress import log
-from paragen_core.text.sentences import Sentence, one_line, to_prose
+from paragen_core.text.sentences import Sentence, one_line
 from paragen_core.text.vocabulary import Vocabulary
 
 BATCH_SIZE = 256
@@ -51,7 +51,9 @@ class RecurrentWriter(Writer):
             length = favoured_length(text.text for text in prepared.texts("train", ["paragraph", "unpaired"]))
             decoding = decoding.model_copy(update={"target_words": length})
         imagined = decoding.method == "consensus" and decoding.consensus.imagined
-        memory = Memory.build(prepared, features, imagined) if decoding.uses_memory else None
+        memory = (
+            Memory.build(prepared, features, imagined, vocabulary.split) if decoding.uses_memory else None
+        )
         return cls(model, vocabulary, decoding, memory)
 
     @classmethod
@@ -63,9 +65,9 @@ class RecurrentWriter(Writer):
     @classmethod
     def load(cls, folder: Path, decoding: Mapping[str, Any], encoder: EncoderSpec | None) -> Self:
         config = DecodingConfig.model_validate(decoding)
-        return cls(
-            *load_model(folder, best_device()), config, Memory.load(folder) if config.uses_memory else None
-        )
+        model, vocabulary = load_model(folder, best_device())
+        memory = Memory.load(folder, vocabulary.split) if config.uses_memory else None
+        return cls(model, vocabulary, config, memory)
 
     def save(self, folder: Path) -> dict[str, Any]:
         save_model(folder, self.model, self.vocabulary)
@@ -101,7 +103,7 @@ class RecurrentWriter(Writer):
                 assert self.memory is not None
                 yield from (one_line(self.memory.texts[i]) for i in self.memory.nearest(batch, 1)[1][:, 0])
             else:
-                yield from map(to_prose, self._sentences(batch))
+                yield from map(self.vocabulary.prose, self._sentences(batch))
 
     def _sentences(self, batch: Sequence[Subject]) -> Sequence[Sequence[Sentence]]:
         model, config = self.model, self.decoding

@@ -32,7 +32,7 @@ def training(config: TrainConfig, inputs: Inputs) -> Training:
     texts += prepared.texts("train", ["unpaired"]) if config.borrow_images else []
     vocabulary = Vocabulary.load(prepared.folder)
     if config.texts != "paragraph":
-        vocabulary = Vocabulary.count((s for text in texts for s in split_sentences(text.text)), min_count=2)
+        vocabulary = Vocabulary.of_texts((text.text for text in texts), min_count=2)
     examples = ParagraphExamples(paired(texts, vocabulary, features), features, config)
     # Only paragraphs are held out, so other models have scores but no validation loss.
     held_out = ParagraphExamples(
