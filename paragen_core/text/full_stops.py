@@ -34,7 +34,7 @@ _DOT = regex.compile(
     regex.VERBOSE,
 )
 _NEW_SENTENCE = {"pause": regex.compile(r""" ?["'(\u201c]?\p{Lu}"""), "short": regex.compile(_OPENER)}
-_JOINER = regex.compile(r"(?<=\w)[&-](?=\w)|(?<=\d)[:/](?=\d)|(?<=s)'(?!\w)(?<!(?<!\w)'[^']{1,80}')")
+_JOINER = regex.compile(r"(?<=\w)['&-](?=\w)|(?<=\d)[:/](?=\d)|(?<=s)'(?!\w)(?<!(?<!\w)'[^']{1,80}')")
 
 
 def with_plain_stops(text: str) -> str:

@@ -20,7 +20,7 @@ def score(predictions: Path, references: Path, as_json: Json = False) -> None:
     from paragen_core.evaluation.coco_files import read_matched
     from paragen_core.evaluation.meteor import Meteor
 
-    texts, reference_texts = read_matched(predictions, references)
+    _, texts, reference_texts = read_matched(predictions, references)
     config = EvaluateConfig()
     with Meteor() as meteor:
         assessment = Assessor(reference_texts, meteor)(texts)

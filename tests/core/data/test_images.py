@@ -1,8 +1,12 @@
+import subprocess
+import sys
+
 import numpy as np
+import pillow_heif
 import pytest
 from PIL import Image
 
-from paragen_core.data.images import BadImageError, open_image
+from paragen_core.data.images import BadImageError, open_image, open_small
 
 RED, WHITE = (255, 0, 0), (255, 255, 255)
 
@@ -54,3 +58,32 @@ def test_a_bad_image_is_named_with_its_fault(tmp_path):
     for name, fault in faults.items():
         with pytest.raises(BadImageError, match=f"{name} {fault}"):
             open_image(tmp_path / name)
+
+
+@pytest.mark.parametrize(
+    ("white", "kind"), [(1.0, np.float32), (255.0, np.float32), (255, np.int32), (4095, np.uint16)]
+)
+def test_a_tiff_of_any_depth_runs_from_black_to_white(white, kind, tmp_path):
+    Image.fromarray(np.array([[0, white / 2, white]], kind)).save(tmp_path / "a.tif")
+    assert np.asarray(open_image(tmp_path / "a.tif"))[0, :, 0].tolist() == pytest.approx([0, 127, 255], abs=1)
+
+
+def test_a_phones_photograph_is_read_upright(tmp_path):
+    exif = Image.Exif()
+    exif[0x0112] = 6
+    pillow_heif.from_pillow(Image.new("RGB", (64, 32), RED)).save(tmp_path / "a.HEIC", exif=exif.tobytes())
+    for image in open_image(tmp_path / "a.HEIC"), open_small(tmp_path / "a.HEIC"):
+        assert image.size == (32, 64)
+        assert image.getpixel((4, 4)) == pytest.approx(RED, abs=6)
+
+
+def test_large_photographs_are_checked_in_little_memory(tmp_path):
+    Image.new("RGB", (8000, 6000), RED).save(tmp_path / "a.jpg")
+    script = (
+        "import pathlib, sys; from paragen_core.data.checking import check_images;"
+        "assert len(check_images(dict.fromkeys(range(12), pathlib.Path(sys.argv[1])), 12)[0]) == 12;"
+        "print(pathlib.Path('/proc/self/status').read_text().split('VmHWM:')[1].split()[0])"
+    )
+    if sys.platform != "linux":
+        pytest.skip("reads /proc")
+    assert int(subprocess.check_output([sys.executable, "-c", script, tmp_path / "a.jpg"])) < 400_000

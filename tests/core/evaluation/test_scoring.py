@@ -38,7 +38,7 @@ def figures(meteor, predictions=PREDICTIONS, references=REFERENCES):
 @needs_real_data
 def test_a_public_system_gets_its_published_scores(meteor):
     scores = figures(
-        meteor, *read_matched(REAL_DATA / "scored/predictions.json", REAL_DATA / "scored/references.json")
+        meteor, *read_matched(REAL_DATA / "scored/predictions.json", REAL_DATA / "scored/references.json")[1:]
     )
     names = "bleu_1", "bleu_2", "bleu_3", "bleu_4", "meteor", "rouge_l", "cider"
     published = 43.3013, 27.8415, 17.7416, 10.8756, 17.7606, 32.1928, 32.0470
@@ -111,7 +111,7 @@ def test_predictions_must_cover_the_references_once(ids, message, tmp_path):
     references = write("references", [7, 8])
     with pytest.raises(UserError, match=message):
         read_matched(write("predictions", ids), references)
-    assert read_matched(write("predictions", ["8", "7"]), references)[0] == ["text 7", "text 8"]
+    assert read_matched(write("predictions", ["8", "7"]), references)[1] == ["text 7", "text 8"]
 
 
 def test_the_blind_paragraph_is_made_of_what_is_usually_true():
