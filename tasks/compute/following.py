@@ -1,19 +1,24 @@
-"""Following a training from the driver, while the workers run it."""
+"""Hearing a training's news in the stage's process, wherever its workers are."""
 
-import contextvars
 import shutil
-import threading
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
 from filelock import FileLock
 
 from paragen.tasks.project.folder import Project
 from paragen_core.progress import log, progress_bar
 from paragen_core.stages.outputs import Recipe
-from paragen_core.training.status import Epoch, Status
+from paragen_core.training.reporting import Tell, reporting
+from paragen_core.training.status import Epoch
 
+if TYPE_CHECKING:
+    from paragen_core.training.team import Team
+
+Listeners = Mapping[str, Callable[[Sequence[Epoch]], None]]
+"""By name. Each is given the whole history whenever it has grown."""
 _SHOWN = {
     "train_loss": "loss",
     "val_loss": "validation loss",
@@ -41,37 +46,47 @@ def work_folder(project: Project, recipe: Recipe) -> Iterator[Path]:
     folder = project.state / "checkpoints" / recipe.key
     folder.parent.mkdir(exist_ok=True)
     with FileLock(folder.with_suffix(".lock")):
-        Status().save(folder)
+        folder.mkdir(exist_ok=True)
         yield folder
         shutil.rmtree(folder)
 
 
 @contextmanager
-def following(folder: Path, forward: Callable[[Sequence[Epoch]], None] = lambda _: None) -> Iterator[None]:
-    """Shows progress, and gives `forward` the history each time that it has grown."""
-    finished = threading.Event()
+def following(listeners: Listeners) -> Iterator[Tell]:
+    """Shows the news. A listener that fails is named, stops nothing, and is tried again at the next epoch."""
+    history: list[Epoch] = []
+    failing: set[str] = set()
 
-    def follow() -> None:
-        seen, last_look = Status(), False
-        with progress_bar("training steps") as show:
-            while not last_look:
-                last_look = finished.wait(0.5)
-                status = Status.load(folder)
-                # Workers that are started again begin their notes anew.
-                for note in status.notes:
-                    if note not in seen.notes:
-                        log.info(f"  {note}")
-                if epochs := status.history[len(seen.history) :]:
-                    log.info("\n".join(map(_line, epochs)))
-                    forward(status.history)
-                if status.steps:
-                    show(status.step, status.steps)
-                seen = status
+    def pass_on(name: str) -> None:
+        try:
+            listeners[name](history)
+            failing.discard(name)
+        except Exception as error:
+            if name not in failing:
+                log.warning(f"  Training goes on, but its scores do not reach {name}: {error!r}")
+            failing.add(name)
 
-    thread = threading.Thread(target=contextvars.copy_context().run, args=[follow])
-    thread.start()
-    try:
-        yield
-    finally:
-        finished.set()
-        thread.join()
+    def hear(kind: str, news: Any) -> None:
+        if kind == "note":
+            log.info(f"  {news}")
+        elif kind == "steps":
+            show(*news)
+        # Workers that are started again tell of the earlier epochs too.
+        elif epochs := [epoch for epoch in news if not history or epoch["epoch"] > history[-1]["epoch"]]:
+            history.extend(epochs)
+            log.info("\n".join(map(_line, epochs)))
+            for name in listeners:
+                pass_on(name)
+
+    with progress_bar("training steps") as show:
+        yield hear
+
+
+@contextmanager
+def followed_alone() -> Iterator["Team"]:
+    """This process as a team of one, whose progress is shown."""
+    from paragen_core.devices import best_device
+    from paragen_core.training.team import Team
+
+    with following({}) as hear, reporting(Team(best_device()), hear) as team:
+        yield team

@@ -1,10 +1,10 @@
 """Running the train stage on its workers, while this process reports on it."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from paragen.tasks.compute.following import following, work_folder
+from paragen.tasks.compute.following import Listeners, following, work_folder
 from paragen.tasks.compute.local_cluster import local_cluster
 from paragen.tasks.project.folder import Project
 from paragen.tasks.project.full_disk import naming_a_full_disk
@@ -14,20 +14,20 @@ from paragen.tasks.versioning.stages import note_in_journal
 from paragen_core.config.family_sections import TrainSection
 from paragen_core.progress import log
 from paragen_core.stages.outputs import Outputs, Recipe
-from paragen_core.training.status import Epoch
+from paragen_core.training.reporting import Tell, reporting
 
 if TYPE_CHECKING:
     from paragen_core.training.team import Team
 
 
-def _job(config: TrainSection, recipe: Recipe, outputs: Outputs, work: Path) -> Callable[["Team"], None]:
+def _job(config: TrainSection, recipe: Recipe, outputs: Outputs, work: Path) -> Callable[["Team", Tell], None]:
     """A closure travels by value, so only the workers pay for importing torch."""
 
-    def job(team: "Team") -> None:
+    def job(team: "Team", tell: Tell) -> None:
         from paragen_core.stages.train import train
 
-        with naming_a_full_disk(work):
-            train(config, recipe, outputs, work, team)
+        with naming_a_full_disk(work), reporting(team, tell) as heard:
+            train(config, recipe, outputs, work, heard)
 
     return job
 
@@ -38,23 +38,25 @@ def train_and_track(project: Project, config: TrainSection) -> None:
     with work_folder(project, recipe) as work, LiveRun(project, recipe) as run:
         job = _job(config, recipe, outputs, work)
 
-        def forward(history: Sequence[Epoch]) -> None:
-            note_in_journal(history=history)
-            run.forward(history)
-
+        listeners: Listeners = {
+            "a sweep's pruner": lambda history: note_in_journal(history=history),
+            "MLflow": run.forward,
+        }
         team = f"{workers} worker{'s' * (workers > 1)}"
         if cluster := project.settings.cluster:
             from paragen.tasks.compute.remote.training import train_on_cluster
 
             log.info(f"  on Ray Train, with {team} at {without_credentials(cluster)}")
-            with following(work, forward):
-                train_on_cluster(project.settings, recipe, outputs, work)
+            with following(listeners) as hear:
+                train_on_cluster(project.settings, recipe, outputs, work, hear)
         elif workers:
             log.info(f"  on Ray Train, with {team}")
-            with local_cluster(), following(work, forward):
-                from paragen_core.training.ray_worker import run_on_workers
+            with local_cluster(), following(listeners) as hear:
+                from paragen.tasks.compute.nodes import Crew, has_gpus
+                from paragen.tasks.compute.workers import run_on_workers
 
-                run_on_workers(job, workers, project.settings.threads, lambda note: log.info(f"  {note}"))
+                gpu = has_gpus(lambda note: hear("note", note))
+                run_on_workers(job, Crew(workers, project.settings.threads, gpu), hear)
         else:
             import torch
 
@@ -62,8 +64,8 @@ def train_and_track(project: Project, config: TrainSection) -> None:
             from paragen_core.training.team import Team
 
             torch.set_num_threads(project.settings.threads)
-            with following(work, forward):
-                job(Team(best_device()))
+            with following(listeners) as hear:
+                job(Team(best_device()), hear)
     summary = outputs.manifest("train").summary
     cut = summary.get("words_cut_percent")
     limits = f"; the length limits cut {cut:.1f}% of the training words" if cut else ""

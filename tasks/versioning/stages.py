@@ -5,17 +5,16 @@ import os
 import subprocess
 import tempfile
 from collections.abc import Callable, Mapping, Sequence
-from contextlib import suppress
 from pathlib import Path
 from typing import IO, Any
 
+from paragen.tasks.project import news
 from paragen.tasks.project.folder import Project
 from paragen.tasks.project.full_disk import naming_a_full_disk
 from paragen.tasks.project.programs import environment, output_of
 from paragen.tasks.project.tether import tethered
-from paragen_core.errors import StageError, UserError
+from paragen_core.errors import StageError
 from paragen_core.files import value_digest
-from paragen_core.outages import OutageError
 from paragen_core.stages.code import code_digest
 from paragen_core.stages.outputs import STAGES
 from paragen_core.training.status import Epoch
@@ -57,7 +56,7 @@ def note_in_journal(**entry: object) -> None:
     """Tells the command that started DVC, if paragen's, what happened in a stage's process."""
     if path := os.environ.get(_JOURNAL):
         with Path(path).open("a", encoding="utf-8") as journal:
-            journal.write(json.dumps(entry) + "\n")
+            journal.writelines(news.line(kind, value) for kind, value in entry.items())
 
 
 def has_journal() -> bool:
@@ -75,26 +74,23 @@ def run_stages(
 
     `watch` is given the training's history twice a second, and stops everything by raising.
     """
+    stages = dict.fromkeys(STAGES, "cached")
+    history: list[Epoch] = []
+
+    def hear(kind: str, value: Any) -> None:
+        if kind == "ran":
+            stages[value] = "ran"
+        else:
+            history[:] = value
+
     with tempfile.NamedTemporaryFile() as journal:
         env = {**environment(), **variables, _JOURNAL: journal.name, "DVC_ROOT": str(project.home)}
         # DVC's chatter is on its standard output. Its errors and the stages' progress are kept.
         streams = {"stdout": subprocess.DEVNULL, "stderr": log}
         with tethered(["dvc", "repro", *targets], cwd=project.root, env=env, **streams) as process:
-            while process.poll() is None:
-                watch(_read_journal(journal.name, "history", [])[-1])
-                with suppress(subprocess.TimeoutExpired):
-                    process.wait(0.5)
-        if outage := _read_journal(journal.name, "outage", None)[-1]:
-            raise OutageError(outage)
-        if mistake := _read_journal(journal.name, "mistake", None)[-1]:
-            raise UserError(mistake)
-        if process.returncode:
-            with naming_a_full_disk(project.root):
-                raise StageError(f"The pipeline stopped at the error {f'in {log.name}' if log else 'above'}.")
-        ran = _read_journal(journal.name, "ran", None)
-    return {stage: "ran" if stage in ran else "cached" for stage in STAGES}
-
-
-def _read_journal(path: str, key: str, first: Any) -> list[Any]:
-    whole_lines = Path(path).read_text(encoding="utf-8").split("\n")[:-1]
-    return [first, *(entry[key] for entry in map(json.loads, whole_lines) if key in entry)]
+            look = news.looking_at(process, Path(journal.name))
+            succeeded, _ = news.follow(look, hear, lambda: watch(history))
+    if not succeeded:
+        with naming_a_full_disk(project.root):
+            raise StageError(f"The pipeline stopped at the error {f'in {log.name}' if log else 'above'}.")
+    return stages

@@ -8,35 +8,28 @@ from functools import partial
 
 import ray
 from ray.exceptions import RayError, RayTaskError
-from ray.util.scheduling_strategies import NodeAffinitySchedulingStrategy
 
+from paragen.tasks.compute.nodes import Crew, ask_nodes, has_gpus
 from paragen.tasks.compute.remote.node_checks import problem_of_this_node
-from paragen.tasks.compute.remote.order import JOINED, ORDER_VARIABLE, Order, answer
+from paragen.tasks.compute.remote.order import JOINED, ORDER_VARIABLE, Order
+from paragen.tasks.project import news
 from paragen_core.errors import UserError
 from paragen_core.outages import OutageError
 
 
-def _check_nodes(order: Order) -> None:
-    kind = "GPU" if ray.cluster_resources().get("GPU") else "CPU"
-    check = ray.remote(problem_of_this_node)
-    asked = [
-        (
-            node["NodeManagerAddress"],
-            check.options(
-                num_cpus=0, scheduling_strategy=NodeAffinitySchedulingStrategy(node["NodeID"], soft=False)
-            ).remote(order),
-        )
-        for node in ray.nodes()
-        if node["Alive"] and node["Resources"].get(kind)
-    ]
-    for address, reply in asked:
-        try:
-            if problem := ray.get(reply):
-                raise OutageError(f"The node {address} cannot be used: {problem}")
-        except RayError as error:
-            # Any other error says that the node has just been lost, and then it gets no work.
-            if isinstance(error, RayTaskError):
-                raise
+def _tell(kind: str, value: object) -> None:
+    """Through the job's log, which arrives even when the storage is what is broken."""
+    print(news.line(kind, value), end="", flush=True)
+
+
+def _refuse(address: str, problem: str | None) -> None:
+    if problem:
+        raise OutageError(f"The node {address} cannot be used: {problem}")
+
+
+def _check_nodes(order: Order, having: str) -> None:
+    for address, problem in ask_nodes(partial(problem_of_this_node, order), having):
+        _refuse(address, problem)
 
 
 def _extract(order: Order, gpu: bool) -> None:
@@ -53,22 +46,24 @@ def _extract(order: Order, gpu: bool) -> None:
 
 
 def _carry_out(order: Order) -> None:
-    _check_nodes(order)
-    from paragen_core.training.ray_worker import run_on_workers, share_out
-
-    share = share_out(order.workers, order.threads)
+    _check_nodes(order, having="GPU")
+    crew = Crew(order.workers, order.threads, has_gpus(partial(_tell, "note")))
+    if not crew.gpu:
+        _check_nodes(order, having="CPU")
+    crew.threads_each()  # refuses more workers than the nodes hold
     if order.kind == "extract":
-        _extract(order, share.gpu)
+        _extract(order, crew.gpu)
     elif order.kind == "train":
         from paragen.tasks.compute.remote.training_worker import train_on_node
+        from paragen.tasks.compute.workers import run_on_workers
 
         run_on_workers(
             partial(train_on_node, order),
-            order.workers,
-            order.threads,
-            say=partial(answer, "note"),
+            crew,
+            _tell,
             across_nodes=True,
-            check_replacements=partial(_check_nodes, order),
+            # A worker may be on a node that has joined since.
+            check_node=lambda: _refuse(ray.util.get_node_ip_address(), problem_of_this_node(order)),
         )
 
 
@@ -84,7 +79,7 @@ def main(code_folders: list[str]) -> int:
     try:
         _carry_out(Order(**json.loads(os.environ[ORDER_VARIABLE])))
     except UserError as error:
-        answer("outage" if isinstance(error, OutageError) else "mistake", str(error))
+        _tell(news.kind_of(error), str(error))
         return 2
     return 0
 

@@ -1,6 +1,7 @@
 """Filling this machine's feature cache with the cluster's help."""
 
 import json
+from contextlib import suppress
 from dataclasses import replace
 
 from paragen.tasks.compute.remote.extraction_worker import FEATURES, part_file
@@ -13,6 +14,7 @@ from paragen_core.data.prepared import Prepared
 from paragen_core.features.caching import BATCH_SIZE
 from paragen_core.features.encoder import open_encoder
 from paragen_core.features.store import FeatureStore
+from paragen_core.outages import OutageError
 from paragen_core.progress import log, progress_bar
 from paragen_core.stages.outputs import Outputs
 
@@ -52,6 +54,12 @@ def extract_on_cluster(settings: Settings, config: ExtractSection, outputs: Outp
                 collected.update(in_parallel(move_to_cache, list((job / FEATURES).sizes())))
                 show(len(collected), len(digests))
 
-            carry_out(settings.cluster, replace(order, kind="extract", details=details), collect)
+            def try_to_collect() -> None:
+                with suppress(OutageError):  # the job outlasts a storage that is out of reach just now
+                    collect()
+
+            carry_out(
+                settings.cluster, replace(order, kind="extract", details=details), meanwhile=try_to_collect
+            )
             collect()
     log.info(f"  {len(collected):,} images extracted on the cluster, into the cache")

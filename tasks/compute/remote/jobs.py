@@ -3,7 +3,6 @@
 import json
 import shutil
 import tempfile
-import time
 import uuid
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
@@ -13,13 +12,15 @@ from pathlib import Path
 import paragen
 import paragen_core
 from paragen.tasks.compute.remote.node_checks import PROBE, versions
-from paragen.tasks.compute.remote.order import ORDER_VARIABLE, Order, answers
+from paragen.tasks.compute.remote.order import ORDER_VARIABLE, Order
 from paragen.tasks.compute.remote.storage import Storage, s3_endpoint
 from paragen.tasks.compute.remote.submission import as_node, through_ray_jobs
+from paragen.tasks.project import news
 from paragen.tasks.project.settings import Settings
-from paragen_core.errors import StageError, UserError
+from paragen_core.errors import StageError
 from paragen_core.outages import OutageError
 from paragen_core.progress import log
+from paragen_core.training.reporting import Tell
 
 _LOG_LINES_SHOWN = 60
 
@@ -48,23 +49,18 @@ def temporary(order: Order) -> Iterator[Order]:
             Storage.of_job(order).delete_folder()
 
 
-def carry_out(address: str, order: Order, meanwhile: Callable[[], None] = lambda: None) -> None:
-    """Calls `meanwhile` every second. The job is stopped if this is interrupted."""
+def carry_out(
+    address: str,
+    order: Order,
+    hear: Tell = lambda _, note: log.info(f"  {note}"),
+    meanwhile: Callable[[], None] = lambda: None,
+) -> None:
+    """Calls `meanwhile` about once a second. The job is stopped if this is interrupted."""
     (Storage.of_job(order) / PROBE).write(b"written by the machine that gives the order")
     submit = through_ray_jobs if "://" in address else as_node
     variables = {ORDER_VARIABLE: json.dumps(asdict(order))}
     with _copy_of_code() as code, submit(address, order.id, code, variables) as look:
-        succeeded, told = None, 0
-        while succeeded is None:
-            time.sleep(1)
-            succeeded, output = look()
-            with suppress(OutageError):  # the job outlasts a storage that this machine cannot reach just now
-                meanwhile()
-            for kind, text in answers(output)[told:]:
-                if kind != "note":
-                    raise (OutageError if kind == "outage" else UserError)(text)
-                log.info(f"  {text}")
-                told += 1
+        succeeded, output = news.follow(look, hear, meanwhile)
     if not succeeded:
         log.info("\n".join(output.splitlines()[-_LOG_LINES_SHOWN:]))
         raise StageError("The job on the cluster failed. The end of its log is above.")

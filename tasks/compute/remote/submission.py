@@ -1,22 +1,25 @@
 """The two ways to start the driver: through Ray Jobs from anywhere, or directly on a node."""
 
 import logging
+import multiprocessing.pool
 import os
 import socket
 import subprocess
 import sys
 import tempfile
+import time
 import uuid
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, ParamSpec, TypeVar
 from urllib.parse import urlsplit
 
 import psutil
 from tenacity import Retrying, retry_if_exception_type, stop_after_delay, wait_fixed
 
 from paragen.tasks.compute.remote.order import JOINED
+from paragen.tasks.project.news import Look, looking_at
 from paragen.tasks.project.programs import variables
 from paragen.tasks.project.tether import tethered
 from paragen.tasks.servers.launching import without_credentials
@@ -25,8 +28,8 @@ from paragen_core.outages import OutageError
 if TYPE_CHECKING:
     from ray.job_submission import JobSubmissionClient
 
-Look = Callable[[], tuple[bool | None, str]]
-"""Gives whether the job succeeded, or None while it runs, and its log so far."""
+P = ParamSpec("P")
+T = TypeVar("T")
 _DRIVER = "paragen.tasks.compute.remote.driver"
 _DRIVER_VARIABLES = {
     # The folder that the driver starts in may hold modules with the names of ours.
@@ -55,8 +58,7 @@ def as_node(address: str, order_id: str, code: list[str], order: dict[str, str])
     ):
 
         def look() -> tuple[bool | None, str]:
-            succeeded = None if driver.poll() is None else driver.returncode == 0
-            text = Path(output.name).read_text(encoding="utf-8", errors="replace")
+            succeeded, text = looking_at(driver, Path(output.name))()
             # Not left to the driver, since Ray may abort a process that cannot reach its node.
             if succeeded is False and JOINED not in text:
                 raise OutageError(
@@ -80,9 +82,10 @@ def through_ray_jobs(address: str, order_id: str, code: list[str], order: dict[s
     )
 
     def look() -> tuple[bool | None, str]:
+        time.sleep(1)
         with _reaching(address):
-            job = patiently(client.get_job_info, name)
-            output = patiently(client.get_job_logs, name)
+            job = patiently(_in_time, client.get_job_info, name)
+            output = patiently(_in_time, client.get_job_logs, name)
         if job.status == "STOPPED":
             raise OutageError(f"The Ray job {name} was stopped on the cluster. Run again to resume.")
         succeeded = job.status == "SUCCEEDED" if job.status.is_terminal() else None
@@ -92,33 +95,39 @@ def through_ray_jobs(address: str, order_id: str, code: list[str], order: dict[s
     with _reaching(address):
         client = _client(address)
         # A command that was killed or lost its link has left its job running, in this order's folder.
-        for job in client.list_jobs():
+        for job in _in_time(client.list_jobs):
             if (job.submission_id or "").startswith(prefix) and not job.status.is_terminal():
-                client.stop_job(str(job.submission_id))
+                _in_time(client.stop_job, str(job.submission_id))
     try:
         with _reaching(address):
             runtime = {"py_modules": code, "env_vars": _DRIVER_VARIABLES | order}
-            client.submit_job(entrypoint=f"python -m {_DRIVER}", submission_id=name, runtime_env=runtime)
+            _in_time(
+                client.submit_job, entrypoint=f"python -m {_DRIVER}", submission_id=name, runtime_env=runtime
+            )
         yield look
     finally:
         with suppress(OutageError), _reaching(address):
-            client.stop_job(name)
+            _in_time(client.stop_job, name)
 
 
 def _client(address: str) -> "JobSubmissionClient":
     from ray.job_submission import JobSubmissionClient
-
-    class Client(JobSubmissionClient):
-        def _do_request(self, *arguments: Any, **options: Any) -> Any:
-            """Ray sets no time limit, so a cut link would hang the command."""
-            return super()._do_request(*arguments, **{"timeout": _REQUEST_SECONDS, **options})
 
     for name in ("ray.dashboard.modules.dashboard_sdk", "ray._common.runtime_env_package"):
         logging.getLogger(name).setLevel(logging.ERROR)
     logging.getLogger("ray").setLevel(logging.ERROR)
     # Ray lets these variables override the address that it is given.
     with variables({"RAY_ADDRESS": address, "RAY_API_SERVER_ADDRESS": address}):
-        return Client(address)
+        return _in_time(JobSubmissionClient, address)
+
+
+def _in_time(request: Callable[P, T], *arguments: P.args, **options: P.kwargs) -> T:
+    """Ray's client sets no time limit, so a cut link would hang the command."""
+    with multiprocessing.pool.ThreadPool(1) as thread:  # unlike an executor's, it can be left behind
+        try:
+            return thread.apply_async(request, arguments, options).get(_REQUEST_SECONDS)
+        except multiprocessing.TimeoutError:
+            raise TimeoutError(f"no answer in {_REQUEST_SECONDS} seconds") from None
 
 
 @contextmanager

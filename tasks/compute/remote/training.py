@@ -1,7 +1,6 @@
 """Training on the cluster, from this machine's side."""
 
 import json
-from contextlib import suppress
 from dataclasses import asdict, replace
 from pathlib import Path
 
@@ -12,11 +11,10 @@ from paragen.tasks.compute.remote.training_worker import INPUTS, RESULT
 from paragen.tasks.project.settings import Settings
 from paragen_core.files import read_json, write_json
 from paragen_core.stages.outputs import STAGES, Outputs, Recipe
-from paragen_core.training.status import STATUS_FILE
+from paragen_core.training.reporting import Tell
 
 
-def train_on_cluster(settings: Settings, recipe: Recipe, outputs: Outputs, work: Path) -> None:
-    """Keeps the status in `work` current, as a worker on this machine would."""
+def train_on_cluster(settings: Settings, recipe: Recipe, outputs: Outputs, work: Path, hear: Tell) -> None:
     assert settings.cluster
     order = new_order(settings)
     # Kept until the training ends. A teammate's training of the same recipe gets a folder of its own.
@@ -27,12 +25,6 @@ def train_on_cluster(settings: Settings, recipe: Recipe, outputs: Outputs, work:
     files = [path for stage in recipe.inputs if stage in STAGES for path in outputs[stage].rglob("*")]
     index = send(Storage.of(order), {f.relative_to(outputs.root).as_posix(): f for f in files if f.is_file()})
     (job / INPUTS).write(json.dumps(index).encode())
-
-    def copy_status() -> None:
-        # There is none at first, and one that is replaced while S3 serves it comes cut short.
-        with suppress(json.JSONDecodeError):
-            write_json(work / STATUS_FILE, json.loads((job / STATUS_FILE).read() or b""))
-
-    carry_out(settings.cluster, order, copy_status)
+    carry_out(settings.cluster, order, hear)
     (job / RESULT).download_folder(outputs[recipe.stage])
     job.delete_folder()

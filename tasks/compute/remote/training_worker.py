@@ -1,16 +1,14 @@
 """Training on the cluster, from a worker's side: on the node's own disk, mirrored to the storage."""
 
 import json
-import threading
-from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager, nullcontext, suppress
+from contextlib import ExitStack
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from paragen.tasks.compute.remote.order import Order
 from paragen.tasks.compute.remote.storage import Storage
 from paragen_core.outages import OutageError
-from paragen_core.training.status import STATUS_FILE
+from paragen_core.training.reporting import Tell, reporting
 
 if TYPE_CHECKING:
     from paragen_core.training.team import Team
@@ -18,7 +16,7 @@ if TYPE_CHECKING:
 INPUTS, CHECKPOINTS, RESULT = "inputs.json", "checkpoints", "result"
 
 
-def train_on_node(order: Order, team: "Team") -> None:
+def train_on_node(order: Order, team: "Team", tell: Tell) -> None:
     from paragen.tasks.compute.remote.shipping import received
     from paragen_core.config.family import section_of
     from paragen_core.stages.outputs import Outputs, Recipe
@@ -31,8 +29,8 @@ def train_on_node(order: Order, team: "Team") -> None:
         found = (job / CHECKPOINTS).download_folder(work)
         if any(theirs != found for theirs in team.join([found])):
             raise RuntimeError("an earlier worker was still writing checkpoints")
-        with mirroring(work, job) if team.leads else nullcontext():
-            train(section_of("train", recipe.params), recipe, outputs, work, team)
+        with reporting(team, tell, Mirror(work, job / CHECKPOINTS, tell).update) as heard:
+            train(section_of("train", recipe.params), recipe, outputs, work, heard)
         if team.leads:
             for name, path in _files(outputs[recipe.stage]).items():
                 (job / RESULT / name).upload(path)
@@ -42,42 +40,41 @@ def _files(folder: Path) -> dict[str, Path]:
     return {path.relative_to(folder).as_posix(): path for path in folder.rglob("[!.]*") if path.is_file()}
 
 
-def _checkpoint_times(work: Path) -> dict[str, int]:
-    return {name: path.stat().st_mtime_ns for name, path in _files(work).items() if name != STATUS_FILE}
+class Mirror:
+    """Ray Train's checkpoints would make every worker wait for the leader's scoring, and its controller
+    would end a training whose storage is down for a while. This copies from the leader's background.
+    """
 
+    def __init__(self, work: Path, copies: Storage, tell: Tell) -> None:
+        self._work, self._copies, self._tell = work, copies, tell
+        self._stored, self._is_down = self._times(), False
 
-@contextmanager
-def mirroring(work: Path, job: Storage) -> Iterator[None]:
-    """Copies in the background, so that training neither waits for the storage nor stops with it."""
-    stored, finished = _checkpoint_times(work), threading.Event()
+    def update(self) -> bool:
+        """Says whether the storage now has every checkpoint."""
+        try:
+            self._copy()
+        except FileNotFoundError:  # training has replaced a checkpoint since it was listed
+            return False
+        except OutageError as error:
+            if not self._is_down:
+                self._tell("note", f"Training goes on, and its checkpoints are stored later. {error}")
+            self._is_down = True
+            return False
+        self._is_down = False
+        return True
 
-    def copy() -> None:
-        # Read first and written last, so that no epoch is reported before its checkpoint is safe.
-        status = (work / STATUS_FILE).read_bytes()
-        present = _checkpoint_times(work)
+    def _times(self) -> dict[str, int]:
+        return {name: path.stat().st_mtime_ns for name, path in _files(self._work).items()}
+
+    def _copy(self) -> None:
+        present = self._times()
         with ExitStack() as held:
             # All opened at once, because training may delete one while another is on its way.
-            changed = sorted(present.items() - stored.items(), reverse=True)
-            files = {name: held.enter_context((work / name).open("rb")) for name, _ in changed}
+            changed = sorted(present.items() - self._stored.items(), reverse=True)
+            files = {name: held.enter_context((self._work / name).open("rb")) for name, _ in changed}
             for name, file in files.items():
-                (job / CHECKPOINTS / name).upload_open(file)
-                stored[name] = present[name]
-        for name in stored.keys() - present.keys():
-            (job / CHECKPOINTS / name).delete()
-            del stored[name]
-        (job / STATUS_FILE).write(status)
-
-    def keep_copying() -> None:
-        last_round = False
-        while not last_round:
-            last_round = finished.wait(1)
-            with suppress(OutageError, FileNotFoundError):
-                copy()
-
-    thread = threading.Thread(target=keep_copying, daemon=True)
-    thread.start()
-    try:
-        yield
-    finally:
-        finished.set()
-        thread.join()
+                (self._copies / name).upload_open(file)
+                self._stored[name] = present[name]
+        for name in self._stored.keys() - present.keys():
+            (self._copies / name).delete()
+            del self._stored[name]

@@ -1,16 +1,20 @@
 """The parts of cluster work that need no cluster."""
 
-import pytest
-from stack import wait_for
+import socket
 
+import pytest
+import torch
+
+from paragen.tasks.compute.remote import submission
 from paragen.tasks.compute.remote.node_checks import mismatches
-from paragen.tasks.compute.remote.order import answer, answers
 from paragen.tasks.compute.remote.shipping import received, send
 from paragen.tasks.compute.remote.storage import Storage
-from paragen.tasks.compute.remote.training_worker import CHECKPOINTS, mirroring
+from paragen.tasks.compute.remote.training_worker import Mirror
 from paragen.tasks.project.settings import read_settings
 from paragen_core.errors import UserError
-from paragen_core.training.status import STATUS_FILE, Status
+from paragen_core.training.reporting import reporting
+from paragen_core.training.status import Status
+from paragen_core.training.team import Team
 
 
 @pytest.fixture
@@ -58,10 +62,16 @@ def test_only_versions_that_matter_are_mismatches():
     assert mismatches(wanted, found) == ["python 3.10.7 where this machine has 3.11.7", "no pillow"]
 
 
-def test_answers_are_found_in_a_log_that_is_still_being_written(capsys):
-    answer("note", "two\nlines")
-    line = capsys.readouterr().out
-    assert answers(f"Ray's chatter\n{line}{line[:-5]}") == [("note", "two\nlines")]
+def test_a_head_that_never_answers_is_given_up(monkeypatch):
+    monkeypatch.setattr(submission, "_REQUEST_SECONDS", 0.2)
+    monkeypatch.setenv("RAY_AUTH_TOKEN", "of this test")
+    with socket.create_server(("127.0.0.1", 0)) as silent:
+        address = f"http://127.0.0.1:{silent.getsockname()[1]}"
+        with (
+            pytest.raises(UserError, match="no answer in"),
+            submission.through_ray_jobs(address, "a", [], {}),
+        ):
+            pass
 
 
 def test_only_new_files_travel_and_a_node_keeps_what_it_fetched(storage, tmp_path):
@@ -88,18 +98,25 @@ def test_a_damaged_file_is_never_used_and_is_sent_again(storage, tmp_path):
         assert (folder / "inputs/a").read_text() == "one"
 
 
-def test_a_mirror_that_cannot_store_a_checkpoint_keeps_the_old_one_and_reports_no_new_epoch(
-    storage, tmp_path
-):
-    work, obstacle = tmp_path / "work", tmp_path / "storage" / CHECKPOINTS / "epoch-2"
-    write(work)
-    with mirroring(work, storage):
-        write(work, **{"epoch-1": "first"})
-        Status(step=1).save(work)
-        wait_for((storage / STATUS_FILE).read)
+def test_a_checkpoint_that_cannot_be_stored_spares_the_old_one_and_its_epoch_is_told_later(storage, tmp_path):
+    work, obstacle, news = tmp_path / "work", tmp_path / "storage/epoch-2", []
+
+    def tell(*item):
+        news.append(item)
+
+    mirror = Mirror(work, storage, tell)
+
+    def train(epoch):
+        with reporting(Team(torch.device("cpu")), tell, mirror.update) as team:
+            write(work, **{f"epoch-{epoch}": "weights"})
+            (work / f"epoch-{epoch - 1}").unlink(missing_ok=True)
+            team.report(Status(history=[{"epoch": epoch}]))
+        return list(storage.sizes()), news.pop(), news
+
+    assert train(1) == (["epoch-1"], ("epochs", [{"epoch": 1}]), [])
     obstacle.mkdir()
-    with mirroring(work, storage):
-        write(work, **{"epoch-2": "second"})
-        (work / "epoch-1").unlink()
-        Status(step=2).save(work)
-    assert (list((storage / CHECKPOINTS).sizes()), Status.load(tmp_path / "storage").step) == (["epoch-1"], 1)
+    stored, (_, note), others = train(2)
+    assert (stored, others) == (["epoch-1"], [])
+    assert note.startswith("Training goes on, and its checkpoints are stored later. The storage cannot")
+    obstacle.rmdir()
+    assert train(2) == (["epoch-2"], ("epochs", [{"epoch": 2}]), [])
