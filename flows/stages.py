@@ -5,7 +5,7 @@ from typing import Any
 
 from prefect import Flow, flow
 
-from paragen.tasks.compute.following import following, work_folder
+from paragen.tasks.compute.following import followed_alone, work_folder
 from paragen.tasks.project.checks import check_against_data
 from paragen.tasks.project.folder import Project
 from paragen.tasks.servers.flow_runs import LABEL_VARIABLE, run_despite_outage
@@ -46,11 +46,8 @@ def pretrain_flow(config: PretrainSection, shape: dict[str, Any]) -> None:
         log.info("  nothing is pretrained")
         project.outputs.seal(recipe, {})
         return
-    from paragen_core.devices import best_device
-    from paragen_core.training.team import Team
-
-    with work_folder(project, recipe) as work, following(work):
-        pretrain(config, shape, project.outputs, work, Team(best_device()))
+    with work_folder(project, recipe) as work, followed_alone() as team:
+        pretrain(config, shape, project.outputs, work, team)
 
 
 @flow(name="train", persist_result=False)

@@ -83,6 +83,8 @@ class TrainSection(Schedule, FamilySection):
     """Its code takes this section and the `Inputs`, and gives a `Training`."""
 
     selection: SelectionSection = SelectionSection()
+    uses_networks: ClassVar[bool] = False
+    """Whether its code loads the encoder's pretrained networks, which a cluster's nodes are then sent."""
 
     @property
     def model_name(self) -> str:

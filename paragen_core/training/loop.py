@@ -148,8 +148,6 @@ class Trainer:
 
     def _report(self) -> None:
         self.team.report(self._status)
-        if self.team.leads:
-            self._status.save(self.folder)
 
     def _means(self, split: str, weights: Mapping[str, float], totals: Tensor, count: int) -> Epoch:
         means = dict(zip(weights, (self.team.sum(totals) / count).tolist(), strict=True))

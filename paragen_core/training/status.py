@@ -1,15 +1,10 @@
-"""How far a training has come. Its first worker writes this file, and the driver follows it."""
+"""How far a training has come."""
 
-from dataclasses import asdict, dataclass, field
-from pathlib import Path
-from typing import Self
-
-from paragen_core.files import read_json, write_json
+from dataclasses import dataclass, field
 
 Epoch = dict[str, float]
 """What was measured in an epoch, by name."""
 SELECTION = "val_selection"
-STATUS_FILE = "status.json"
 
 
 @dataclass
@@ -18,11 +13,3 @@ class Status:
     steps: int = 0
     history: list[Epoch] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
-
-    @classmethod
-    def load(cls, folder: Path) -> Self:
-        path = folder / STATUS_FILE
-        return cls(**read_json(path)) if path.exists() else cls()
-
-    def save(self, folder: Path) -> None:
-        write_json(folder / STATUS_FILE, asdict(self))

@@ -20,7 +20,9 @@ if TYPE_CHECKING:
     from paragen_core.training.team import Team
 
 
-def _job(config: TrainSection, recipe: Recipe, outputs: Outputs, work: Path) -> Callable[["Team", Tell], None]:
+def _job(
+    config: TrainSection, recipe: Recipe, outputs: Outputs, work: Path
+) -> Callable[["Team", Tell], None]:
     """A closure travels by value, so only the workers pay for importing torch."""
 
     def job(team: "Team", tell: Tell) -> None:

@@ -1,10 +1,9 @@
 """What a trial gives, and the lanes that trials run in."""
 
 import os
-import subprocess
-import sys
 from dataclasses import dataclass
 
+from paragen.tasks.compute.gpus import usable_gpus
 from paragen.tasks.project.settings import Settings, usable_cores
 from paragen_core.evaluation.results import Figures
 
@@ -20,9 +19,7 @@ class Outcome:
 
 def lanes(settings: Settings) -> list[dict[str, str]]:
     """The variables of each trial that can run at one time. Lanes share no GPU unless asked to."""
-    # In another process, which spares this one torch's memory for the length of the sweep.
-    probe = [sys.executable, "-P", "-c", "import torch; print(torch.cuda.device_count())"]
-    gpus = int(subprocess.run(probe, capture_output=True, check=True).stdout)
+    gpus = usable_gpus()
     workers = max(1, settings.workers)
     capacity = max(1, gpus // workers if gpus else usable_cores() // max(settings.threads, workers))
     visible = os.environ.get("CUDA_VISIBLE_DEVICES", ",".join(map(str, range(gpus)))).split(",")

@@ -4,7 +4,6 @@ import re
 import shutil
 import tempfile
 import warnings
-from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 from urllib.parse import unquote, urlsplit
@@ -15,6 +14,7 @@ from mlflow.models import ModelSignature
 from mlflow.types import ColSpec, Schema, TensorSpec
 
 import paragen_core
+from paragen.tasks.project import requirements
 from paragen.tasks.project.folder import Project
 from paragen.tasks.tracking.model_references import MODEL_ARTIFACT
 from paragen.tasks.tracking.run_records import TRAINING_PICTURES, has_artifact
@@ -34,10 +34,6 @@ from paragen_core.files import read_json
 from paragen_core.stages.outputs import Manifest, Outputs
 
 _NOT_IN_A_NAME = re.compile(r"[^\w.-]+")
-_SERVING_PACKAGES = (
-    "huggingface-hub numpy pandas pillow pyarrow pydantic rich safetensors textblob timm torch torchvision "
-    "transformers"
-)
 
 
 def publish(project: Project) -> str:
@@ -145,8 +141,6 @@ def _log_model(tracker: Tracker, run_id: str, outputs: Outputs) -> None:
             data_path=str(outputs.model),
             code_paths=[str(Path(paragen_core.__file__).resolve().parent)],
             signature=ModelSignature(Schema(inputs), Schema([ColSpec("string")])),
-            pip_requirements=[
-                f"{name}=={version(name).partition('+')[0]}" for name in _SERVING_PACKAGES.split()
-            ],
+            pip_requirements=requirements.of_served_model(),
         )
         tracker.client.log_artifacts(run_id, str(folder), MODEL_ARTIFACT)

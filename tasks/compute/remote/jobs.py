@@ -15,7 +15,7 @@ from paragen.tasks.compute.remote.node_checks import PROBE, versions
 from paragen.tasks.compute.remote.order import ORDER_VARIABLE, Order
 from paragen.tasks.compute.remote.storage import Storage, s3_endpoint
 from paragen.tasks.compute.remote.submission import as_node, through_ray_jobs
-from paragen.tasks.project import news
+from paragen.tasks.project import news, requirements
 from paragen.tasks.project.settings import Settings
 from paragen_core.errors import StageError
 from paragen_core.outages import OutageError
@@ -33,7 +33,7 @@ def new_order(settings: Settings) -> Order:
         uuid.uuid4().hex,
         settings.storage,
         s3_endpoint(),
-        versions(),
+        versions(requirements.of_nodes(Path(__file__).parent.glob("*.py"))),
         settings.workers,
         settings.threads,
     )

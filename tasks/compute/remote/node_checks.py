@@ -1,6 +1,7 @@
 """What a node must have before it is given work."""
 
 import platform
+from collections.abc import Iterable
 from importlib import metadata
 
 from paragen.tasks.compute.remote.order import Order
@@ -8,13 +9,11 @@ from paragen_core.errors import UserError
 
 PROBE = "probe"
 # These decide the numbers, or how the job is run. Any release of the others will do.
-_MUST_MATCH = ("python", "ray", "torch", "torchvision", "timm", "transformers")
-_MUST_EXIST = "h5py huggingface-hub numpy pandas pillow platformdirs pyarrow pycocoevalcap pydantic rich"
-_MUST_EXIST += " ruamel.yaml safetensors textblob"
+_MUST_MATCH = ("python", "ray", "torch", "torchvision", "timm", "transformers", "peft")
 
 
-def versions() -> dict[str, str | None]:
-    return {name: _version(name) for name in (*_MUST_MATCH, *_MUST_EXIST.split())}
+def versions(packages: Iterable[str]) -> dict[str, str | None]:
+    return {name: _version(name) for name in ("python", *packages)}
 
 
 def _version(name: str) -> str | None:
@@ -36,7 +35,7 @@ def mismatches(wanted: dict[str, str | None], found: dict[str, str | None]) -> l
 
 
 def problem_of_this_node(order: Order) -> str | None:
-    if problems := mismatches(order.versions, versions()):
+    if problems := mismatches(order.versions, versions(order.versions)):
         return f"it has {', and '.join(problems)}. Install the same versions on both."
     from paragen.tasks.compute.remote.storage import Storage
     from paragen_core.evaluation.java import java_command

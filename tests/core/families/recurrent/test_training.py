@@ -23,7 +23,6 @@ from paragen_core.families.recurrent.training.policy import build_policy
 from paragen_core.training.bookkeeping import Bookkeeper
 from paragen_core.training.examples import prefetched
 from paragen_core.training.loop import Trainer
-from paragen_core.training.status import Status
 from paragen_core.training.team import Team
 
 LARGER = "train.model.hidden_size=32", "train.model.pooled_size=32"
@@ -129,9 +128,11 @@ def test_the_rate_halves_and_the_limit_spares_the_papers_rate(tmp_path):
 
 @pytest.mark.parametrize(("min_steps", "steps"), [(1, 3), (4, 5), (80, 9)])
 def test_batches_shrink_to_give_enough_steps(min_steps, steps, tmp_path):
-    run, examples = training(tmp_path, 9, "train.epochs=1", f"train.min_steps={min_steps}")
+    seen = []
+    team = Team(CPU, report=seen.append)
+    run, examples = training(tmp_path, 9, "train.epochs=1", f"train.min_steps={min_steps}", team=team)
     run.fit(examples)
-    assert Status.load(tmp_path).step == Status.load(tmp_path).steps == steps
+    assert seen[-1].step == seen[-1].steps == steps
 
 
 def test_the_best_epoch_is_kept(tmp_path):
@@ -209,13 +210,14 @@ def test_an_interrupted_training_ends_exactly_like_an_undisturbed_one(damaged, t
     if damaged:
         newest = tmp_path / "epoch-00003.safetensors"
         newest.write_bytes(newest.read_bytes()[:-9])
-    resumed, _ = training(tmp_path, 10, *settings)
+    seen = []
+    resumed, _ = training(tmp_path, 10, *settings, team=Team(CPU, report=seen.append))
     assert resumed.fit(examples) == expected
     torch.testing.assert_close(
         resumed.objective.trained_state(), whole.objective.trained_state(), rtol=0, atol=0
     )
     said = ["epoch-00003.safetensors is damaged, and is passed over"] * damaged
-    assert Status.load(tmp_path).notes == [*said, f"resuming after epoch {3 - damaged}"]
+    assert seen[-1].notes == [*said, f"resuming after epoch {3 - damaged}"]
 
 
 def stopping_at(step):
