@@ -4,6 +4,7 @@ prepare:
     kind: scenes
     count: 4000
   missing_images: refuse
+  split_by: file
   val_share: 0.1
   test_share: 0.1
   val_from_train: false
@@ -147,4 +148,7 @@ evaluate:
   objects: null
   synonyms: null
 retrain:
+  tolerance: 0.1
   margin: null
+  max_data_loss: 0.2
+  push: false

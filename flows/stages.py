@@ -6,7 +6,7 @@ from typing import Any
 from prefect import Flow, flow
 
 from paragen.tasks.compute.following import followed_alone, work_folder
-from paragen.tasks.project.checks import check_against_data
+from paragen.tasks.project.checks import check_against_data, say_how_long
 from paragen.tasks.project.folder import Project
 from paragen.tasks.servers.flow_runs import LABEL_VARIABLE, run_despite_outage
 from paragen.tasks.versioning.stages import has_journal
@@ -29,7 +29,9 @@ def extract_flow(config: ExtractSection) -> None:
     from paragen_core.stages.extract import extract
 
     project = Project.find()
-    if project.settings.cluster and not config.imported:
+    if not project.settings.cluster:
+        say_how_long(project, project.params())
+    elif not config.imported:
         from paragen.tasks.compute.remote.extraction import extract_on_cluster
 
         extract_on_cluster(project.settings, config, project.outputs)

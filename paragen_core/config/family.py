@@ -40,6 +40,8 @@ class Family:
     pretrain: type[PretrainSection] = PretrainSection
     on_scenes: Mapping[str, Any] = field(default_factory=dict)
     """Changes for a new project that draws its own pictures."""
+    estimate: str | None = None
+    """`module:name` of a function from the parameters, the prepared data and the cache to seconds by step."""
     benchmark: str | None = None
     """`module:name` of a function that gives figures for `paragen bench`."""
 

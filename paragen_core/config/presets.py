@@ -29,7 +29,7 @@ def apply_preset(document: Document, name: str) -> None:
 
 def starting_document(preset: str | None, has_data: bool) -> Document:
     """The sections that a preset decides, for a new project."""
-    name = preset or ("coherent" if has_data else "coherent-small")
+    name = preset or ("best" if has_data else "coherent-small")
     document = preset_params(name).model_dump(include=set(FAMILY_STAGES))
     if not has_data:
         for key, value in families()[_KINDS[name]].on_scenes.items():

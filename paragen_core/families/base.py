@@ -43,6 +43,11 @@ class Writer(ABC):
     @abstractmethod
     def load(cls, folder: Path, decoding: Mapping[str, Any], encoder: EncoderSpec | None) -> Self: ...
 
+    @classmethod
+    def untrained(cls, train: Any, generate: Any, encoder: EncoderSpec) -> Self:
+        """For a family whose model can write before it has seen any of the user's data."""
+        raise NotImplementedError
+
     @abstractmethod
     def save(self, folder: Path) -> dict[str, Any]:
         """Writes its files into a model folder, and gives the `decoding` that `load` takes."""
@@ -68,7 +73,7 @@ class Training:
     objective: Objective
     examples: Examples
     held_out: Examples
-    writer: Writer
+    write: Callable[[Iterable[Subject]], Iterator[str]]
     """Writes with the objective's present weights, to choose the epoch."""
     save: Callable[[Path], dict[str, Any]]
     """Writes what `Writer.from_stages` reads, and gives figures for the manifest."""

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from io import BytesIO
 from itertools import islice
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, Self, TypeVar
 
 from PIL import Image
 
@@ -15,7 +15,7 @@ from paragen_core.data.images import BadImageError, as_shown, open_image
 from paragen_core.errors import UserError
 from paragen_core.families.base import Writer
 from paragen_core.features.caching import BATCH_SIZE
-from paragen_core.features.encoder import reopen_encoder
+from paragen_core.features.encoder import Encoder, reopen_encoder
 from paragen_core.features.subjects import Subject, seed_of
 from paragen_core.files import file_digest
 from paragen_core.serving.model_folder import load_model_folder
@@ -39,14 +39,18 @@ class _Loaded:
 
 
 class Describer:
-    def __init__(self, folder: str | Path) -> None:
-        self._writer, spec = load_model_folder(Path(folder))
+    def __init__(self, writer: Writer, encoder: Encoder[Any]) -> None:
+        self._writer, self._encoder = writer, encoder
+
+    @classmethod
+    def load(cls, folder: str | Path) -> Self:
+        writer, spec = load_model_folder(Path(folder))
         if spec is None:
             raise UserError(
                 f"The model in {folder} was trained on precomputed features, which paragen cannot compute "
                 "for a new image. Train with extract.precomputed=null to describe images."
             )
-        self._encoder = reopen_encoder(spec)
+        return cls(writer, reopen_encoder(spec))
 
     def describe(self, images: Iterable[ImageLike], *, stars: int | None = None) -> list[str]:
         """A paragraph for each image: a path, a file's bytes or a Pillow image. A bad one raises."""

@@ -7,7 +7,7 @@ from paragen_core.serving.describer import Describer
 
 class _ServedModel:
     def __init__(self, folder: str) -> None:
-        self._describer = Describer(folder)
+        self._describer = Describer.load(folder)
 
     def predict(self, model_input: pd.DataFrame) -> list[str]:
         # Bytes alone: a string would be opened as a path on the server.

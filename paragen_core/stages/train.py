@@ -26,7 +26,7 @@ def train(config: TrainSection, recipe: Recipe, outputs: Outputs, work: Path, te
     trainer = Trainer(training.objective, config, team, work)
 
     def describe(items: Sequence[Item]) -> Iterable[str]:
-        return training.writer.write(subjects(items, inputs.features))
+        return training.write(subjects(items, inputs.features))
 
     items = inputs.prepared.items("val")[: config.selection.images]
     with validation_scoring(describe, items, config.selection, team) as write:

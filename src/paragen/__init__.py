@@ -8,7 +8,11 @@ if TYPE_CHECKING:
 
 
 def load(folder: str | Path) -> "Describer":
-    """The model in a model folder, ready to `describe` images."""
+    """The model in a model folder, or "zero-shot", ready to `describe` images."""
+    if folder == "zero-shot":
+        from paragen_core.serving.zero_shot import zero_shot
+
+        return zero_shot()
     from paragen_core.serving.describer import Describer
 
-    return Describer(folder)
+    return Describer.load(folder)

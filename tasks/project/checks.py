@@ -1,17 +1,20 @@
-"""Mistakes that are found before any long work."""
+"""What is found before any long work: mistakes, and how long it will be."""
 
+import math
+import pkgutil
 from collections import Counter
 from typing import get_args
 
 from paragen.tasks.project.folder import Project
 from paragen.tasks.project.migration import migrate
-from paragen_core.config.family import FAMILY_STAGES
+from paragen_core.config.family import FAMILY_STAGES, families
 from paragen_core.config.family_sections import TrainingTexts
 from paragen_core.config.params import Params
 from paragen_core.data.prepared import Prepared
 from paragen_core.data.records import TextKind
 from paragen_core.errors import UserError
 from paragen_core.evaluation.java import java_command
+from paragen_core.progress import log
 
 
 def check_before_starting(project: Project, params: Params) -> None:
@@ -45,3 +48,11 @@ def check_against_data(project: Project, params: Params) -> None:
     texts = TrainingTexts(*(Counter(text.kind for text in group) for group in groups))
     for stage in FAMILY_STAGES:
         getattr(params, stage).check_against(texts)
+
+
+def say_how_long(project: Project, params: Params) -> None:
+    if estimate := families()[params.train.kind].estimate:
+        prepared = Prepared(project.outputs["prepare"])
+        steps = pkgutil.resolve_name(estimate)(params, prepared, project.settings.feature_cache)
+        parts = ", ".join(f"{step} {seconds / 60:,.0f}" for step, seconds in steps.items())
+        log.info(f"  Expect about {math.ceil(sum(steps.values()) / 60):,} min, and then scoring: {parts}")

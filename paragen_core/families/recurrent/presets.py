@@ -103,21 +103,21 @@ PRESETS = {
     ),
     "nearest": Preset(
         "paragen",
-        "no training: the nearest training image's paragraph",
+        "no training: it keeps the training paragraphs, and copies the nearest image's",
         {**_UNTRAINED, **_decoding(method="nearest")},
     ),
     "consensus": Preset(
         "paragen",
-        "no training: sentences of the nearest images, chosen for expected CIDEr",
+        "no training: it keeps the training paragraphs, and copies sentences of the nearest",
         {
             **_UNTRAINED,
             **_decoding(method="consensus", target_words="auto", max_sentences=12),
             **_decoding(consensus={"drawn": 0, "retrieved": 60, "spread": 0.12, "imagined": False}),
         },
     ),
-    "best": Preset(
+    "recurrent-consensus": Preset(
         "paragen",
-        "a GRU model with attention, whose drawn sentences are chosen by consensus",
+        "a GRU model with attention; it keeps the training paragraphs, to choose its sentences by them",
         {
             "train.epochs": 6,
             "train.batch_size": 32,

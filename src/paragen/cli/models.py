@@ -62,7 +62,7 @@ def describe(
     with model_folder(model) as folder:
         from paragen_core.serving.describer import Describer, Description
 
-        for image, outcome in Describer(folder).describe_each(
+        for image, outcome in Describer.load(folder).describe_each(
             images, stars=stars, samples=samples, regions=regions, temperature=temperature
         ):
             if not isinstance(outcome, Description):

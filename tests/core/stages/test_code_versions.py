@@ -55,3 +55,15 @@ def users_of(file, preset="coherent"):
 )
 def test_a_stage_knows_the_code_that_it_uses_and_no_more(file, stages):
     assert users_of(file) == stages
+
+
+@pytest.mark.parametrize(("preset", "other"), [("coherent", "pretrained"), ("best", "recurrent")])
+def test_one_familys_code_never_makes_the_other_stale(preset, other):
+    files = {
+        file for stage in STAGES for file in code.source_files(stage, getattr(preset_params(preset), stage))
+    }
+    assert not [file for file in files if file.is_relative_to(PACKAGE / "families" / other)]
+
+
+def test_another_way_of_choosing_sentences_trains_nothing_again():
+    assert users_of("families/pretrained/choosing.py", "best") == ["generate"]

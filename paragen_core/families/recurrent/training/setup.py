@@ -53,7 +53,9 @@ def training(config: TrainConfig, inputs: Inputs) -> Training:
             latent_use(model, held_out, team) if isinstance(model, HierarchicalModel) and model.latent else {}
         )
 
-    return Training(ParagraphObjective(model, config, policy), examples, held_out, writer, save, diagnose)
+    return Training(
+        ParagraphObjective(model, config, policy), examples, held_out, writer.write, save, diagnose
+    )
 
 
 def first_model(

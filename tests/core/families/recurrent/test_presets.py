@@ -31,7 +31,7 @@ def validation(outputs):
 @pytest.mark.parametrize("preset", PRESETS)
 def test_the_model_folder_writes_what_was_scored(preset, trained):
     outputs = trained(preset)
-    describer, scored = Describer(outputs.model), read_results(outputs.predictions("val"))
+    describer, scored = Describer.load(outputs.model), read_results(outputs.predictions("val"))
     for item, path in validation(outputs):
         stars = item.stars if preset == "reviews" else None
         assert describer.describe([path, path.read_bytes()], stars=stars) == [scored[item.name]] * 2
@@ -82,4 +82,4 @@ def test_a_damaged_model_folder_is_refused_by_name(name, trained, tmp_path):
     whole = (folder / name).read_bytes()
     (folder / name).write_bytes(whole[: len(whole) // 2].ljust(len(whole), b"\0"))
     with pytest.raises(UserError, match=f"{name} is damaged"):
-        Describer(folder)
+        Describer.load(folder)

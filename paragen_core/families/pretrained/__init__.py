@@ -1,0 +1,15 @@
+"""Vision-language models that others have pretrained, fine-tuned through transformers and peft."""
+
+from paragen_core.config.family import Family
+from paragen_core.families.pretrained.config.extract import ExtractConfig
+from paragen_core.families.pretrained.config.generate import GenerateConfig
+from paragen_core.families.pretrained.config.train import TrainConfig
+from paragen_core.families.pretrained.presets import PRESETS
+
+FAMILY = Family(
+    ExtractConfig,
+    TrainConfig,
+    GenerateConfig,
+    PRESETS,
+    estimate="paragen_core.families.pretrained.estimate:seconds_by_step",
+)

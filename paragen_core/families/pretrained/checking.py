@@ -1,0 +1,88 @@
+"""Asking the untrained model whether an image bears out what a sentence says.
+
+It answers short questions better than it writes, and it has not learnt what the training paragraphs
+usually say. No list of things is involved: any noun can be asked about.
+"""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import cache
+
+import torch
+
+from paragen_core.batching import batched
+from paragen_core.families.pretrained.chat import Chat, Ids
+from paragen_core.families.pretrained.context import TRUNK, Context, Piece
+from paragen_core.families.pretrained.language_model import LanguageModel
+from paragen_core.features.subjects import Subject
+from paragen_core.text.things import things_in
+from paragen_core.text.word_classes import COLOURS, NUMBERS, words_of
+
+_YES_OR_NO = (("yes", "yes"), ("no", "no"))
+_COLOURS = tuple(COLOURS.items())
+_COUNTS = tuple(
+    (word, str(n)) for name, n in {"one": 1, **NUMBERS}.items() if n < 10 for word in (name, str(n))
+)
+_QUESTIONS_AT_ONCE = 256
+
+
+@dataclass(frozen=True)
+class Claim:
+    kind: str
+    question: str
+    choices: tuple[tuple[str, str], ...]
+    """Each word that can answer it, and what that word means."""
+    said: tuple[str, ...]
+    """The meanings that the sentence gives."""
+
+
+def claims_in(sentence: str) -> Iterator[Claim]:
+    plurals = {word.stem: word.text for word in words_of(sentence) if word.plural}
+    for thing in things_in(sentence):
+        name, be = thing.name, "are" if thing.plural else "is"
+        if thing.plural:
+            name = name.removesuffix(thing.head) + plurals.get(thing.head, thing.head)
+        article = "" if thing.plural else "an " if name[0] in "aeiou" else "a "
+        yield Claim("thing", f"{be.title()} there {article}{name} in the image?", _YES_OR_NO, ("yes",))
+        if thing.colours:
+            yield Claim(
+                "colour", f"What color {be} the {name}? Answer with one word.", _COLOURS, thing.colours
+            )
+        if thing.count and thing.count < 10:
+            yield Claim(
+                "count", f"How many {name} are there? Answer with one word.", _COUNTS, (str(thing.count),)
+            )
+
+
+@cache
+def _first_tokens(chat: Chat, choices: tuple[tuple[str, str], ...]) -> dict[str, Ids]:
+    """By meaning. A word of several tokens is left out, since its first says too little."""
+    tokens = defaultdict(list)
+    for word, meaning in choices:
+        tokens[meaning] += [ids[0] for form in {word, word.title()} if len(ids := chat.answer(form)) == 1]
+    return {meaning: sorted(ids) for meaning, ids in tokens.items()}
+
+
+class Checker:
+    """For one batch of images. No question is asked twice."""
+
+    def __init__(self, model: LanguageModel, subjects: Sequence[Subject]) -> None:
+        self._chat, self._context = model.chat, Context(model, len(subjects))
+        openings = [Piece(image, TRUNK, model.chat.opening) for image in range(len(subjects))]
+        self._context.read(openings, [subject.encoded["tokens"] for subject in subjects])
+        self._answers: dict[tuple[int, str], dict[str, float]] = {}
+
+    def ask(self, claims: Iterable[tuple[int, Claim]]) -> None:
+        """Each claim comes with its image's place in the batch."""
+        new = {(image, c.question): c for image, c in claims if (image, c.question) not in self._answers}
+        for batch in batched(new, _QUESTIONS_AT_ONCE):
+            pieces = [Piece(image, n, self._chat.question(text)) for n, (image, text) in enumerate(batch, 1)]
+            for key, logits in zip(batch, self._context.read(pieces).cpu(), strict=True):
+                tokens = _first_tokens(self._chat, new[key].choices)
+                odds = torch.stack([logits[ids].logsumexp(dim=0) for ids in tokens.values()]).softmax(dim=0)
+                self._answers[key] = dict(zip(tokens, odds.tolist(), strict=True))
+            self._context.prune({})
+
+    def belief(self, image: int, claim: Claim) -> float:
+        return sum(self._answers[image, claim.question][meaning] for meaning in claim.said)

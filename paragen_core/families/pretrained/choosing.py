@@ -1,0 +1,72 @@
+"""Which candidate becomes a paragraph's next sentence."""
+
+from collections.abc import Sequence
+
+from paragen_core.families.pretrained.checking import Checker, claims_in
+from paragen_core.families.pretrained.drafting import Candidate
+from paragen_core.text.faults import content_of, contradicts, is_broken, restates
+from paragen_core.text.sentences import only_words, split_sentences
+from paragen_core.text.things import things_in
+
+_LEAST_BELIEF = {"thing": 0.88, "colour": 0.3, "count": 0.4}
+_WORTH = {"new": 0.1, "col": 0.1, "agree": 0.0, "novel": 0.0}
+
+
+def _four_grams(sentences: Sequence[str]) -> list[tuple[str, ...]]:
+    words = only_words(split_sentences(" ".join(sentences)))
+    return list(zip(words, words[1:], words[2:], words[3:], strict=False))
+
+
+def _reads_well(candidate: Candidate, english: bool) -> bool:
+    text, earlier = candidate.text, candidate.draft.sentences
+    if not candidate.is_whole or text in earlier:
+        return False
+    runs = _four_grams([text])
+    if len(set(runs).difference(_four_grams(earlier))) < len(runs):
+        return False
+    return not (english and (is_broken(text) or restates(text, earlier) or contradicts(text, earlier)))
+
+
+def _worth(candidate: Candidate, english: bool) -> float:
+    worth = candidate.log_probability / len(candidate.tokens)
+    if english:
+        draft = candidate.draft
+        known = [thing for sentence in draft.sentences for thing in things_in(sentence)]
+        things = things_in(candidate.text)
+        worth += _WORTH["new"] * min(2, len({t.head for t in things} - {t.head for t in known}))
+        worth += _WORTH["col"] * min(
+            2, len({t.head for t in things if t.colours} - {t.head for t in known if t.colours})
+        )
+        said = set().union(*map(content_of, draft.sentences))
+        fresh = content_of(candidate.text) - said
+        others = [content_of(c.text) for c in draft.candidates if c is not candidate]
+        worth += (
+            _WORTH["agree"]
+            * sum(min(3, sum(w in o for o in others)) / 3 for w in fresh)
+            / len(candidate.tokens)
+        )
+        worth += _WORTH["novel"] * len(fresh) / max(1, len(content_of(candidate.text)))
+    return worth
+
+
+def choose(
+    groups: Sequence[Sequence[Candidate]], english: bool, checker: Checker | None
+) -> list[Candidate | None]:
+    """The best that reads well and is borne out. Only as many are checked as it takes to find it."""
+    ranked = [
+        sorted((c for c in group if _reads_well(c, english)), key=lambda c: -_worth(c, english))
+        for group in groups
+    ]
+    waiting = [group for group in ranked if group]
+    while checker and waiting:
+        claims = [[(group[0].draft.place, claim) for claim in claims_in(group[0].text)] for group in waiting]
+        checker.ask(claim for some in claims for claim in some)
+        refused = [
+            group
+            for group, some in zip(waiting, claims, strict=True)
+            if any(checker.belief(image, claim) < _LEAST_BELIEF[claim.kind] for image, claim in some)
+        ]
+        for group in refused:
+            del group[0]
+        waiting = [group for group in refused if group]
+    return [group[0] if group else None for group in ranked]

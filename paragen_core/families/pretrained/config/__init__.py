@@ -1,0 +1,1 @@
+"""This family's sections of params.yaml."""

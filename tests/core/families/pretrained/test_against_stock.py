@@ -1,0 +1,121 @@
+"""Cached tokens, packing and shared branches give what stock transformers gives from pixels."""
+
+import json
+from types import SimpleNamespace
+
+import pytest
+import torch
+import transformers
+from PIL import Image
+from tiny_vlms import save_vlm
+
+from paragen_core.errors import UserError
+from paragen_core.families.pretrained.config.extract import ExtractConfig
+from paragen_core.families.pretrained.config.train import TrainConfig
+from paragen_core.families.pretrained.context import TRUNK, Context, Piece
+from paragen_core.families.pretrained.encoder import TokenEncoder
+from paragen_core.families.pretrained.examples import example_of
+from paragen_core.families.pretrained.language_model import LanguageModel
+from paragen_core.families.pretrained.objective import FineTuning
+from paragen_core.families.pretrained.tuning import Tuning
+
+PICTURES = [
+    Image.linear_gradient("L").convert("RGB"),
+    Image.new("RGB", (90, 40), "red"),
+    Image.new("RGB", (9, 9), "blue"),
+]
+CONFIG = TrainConfig()
+
+
+@pytest.fixture(scope="module", params=["idefics3", "llava"])
+def both(request, tmp_path_factory):
+    folder = save_vlm(tmp_path_factory.mktemp("vlm"), request.param)
+    encoder = TokenEncoder(ExtractConfig(model=str(folder), precision="float32"))
+    stock = transformers.AutoModelForImageTextToText.from_pretrained(folder)
+    base, model = encoder.base, LanguageModel(encoder.base)
+
+    def stock_logits(picture, question, answer):
+        """From the prompt's last token on."""
+        content = [{"type": "image"}, {"type": "text", "text": question}]
+        prompt = base.processor.apply_chat_template(
+            [{"role": "user", "content": content}], add_generation_prompt=True
+        )
+        given = base.processor(
+            text=[prompt], images=[base.square(picture)], return_tensors="pt", **base.one_tile
+        )
+        tokens = torch.tensor([given["input_ids"][0].tolist() + answer])
+        return stock(input_ids=tokens, pixel_values=given["pixel_values"]).logits[0, -len(answer) - 1 :]
+
+    tokens = [encoded["tokens"] for encoded in encoder(list(map(encoder.pixels, PICTURES)))]
+    return SimpleNamespace(model=model, chat=model.chat, tokens=tokens, stock_logits=stock_logits)
+
+
+def example(both, text, config=CONFIG):
+    return example_of(
+        SimpleNamespace(text=text, digest="", stars=None), both.chat, Tuning(model=config.model), config
+    )
+
+
+def test_equal_lambdas_give_the_usual_loss_and_the_stop_term_is_on_sentence_ends(both):
+    texts = ["A red star. Mr. Lee drew it.", "The picture has a white background"]
+    examples = [example(both, text) for text in texts]
+    terms = FineTuning(both.model, CONFIG)(examples, both.tokens[:2])
+    usual = stopping = 0
+    for one, picture in zip(examples, PICTURES, strict=False):
+        odds = both.stock_logits(picture, CONFIG.model.prompt, one.answer[:-1]).log_softmax(dim=1)
+        usual -= odds[range(len(odds)), one.answer].sum()
+        stops = odds[one.stops, both.chat.end].exp()
+        stopping -= (1 - stops[:-1]).log().sum() + stops[-1].log()
+    assert [both.chat.text(e.answer[:stop]) for e in examples for stop in e.stops] == [
+        " A red star.",
+        " A red star. Mr. Lee drew it.",
+        " The picture has a white background.",
+    ]
+    torch.testing.assert_close(
+        [terms["sentence"] + terms["word"], terms["sentence"]], [usual, stopping], rtol=1e-4, atol=0
+    )
+
+
+def test_a_paragraph_that_is_cut_has_no_stop_label(both):
+    cut = example(both, "A red star. A cross. A circle.", TrainConfig(max_sentences=2))
+    assert both.chat.text(cut.answer) == " A red star. A cross."
+    assert both.chat.end not in cut.answer
+
+
+def test_special_tokens_in_a_text_stay_text(both):
+    answer = example(both, "An <image> of </s> a star.").answer
+    assert both.chat.text(answer[:-1]) == " An <image> of </s> a star."
+    assert set(answer[:-1]).isdisjoint(both.chat.special)
+
+
+@torch.no_grad()
+def test_a_branch_sees_its_trunk_and_no_other_branch(both):
+    chat, context = both.chat, Context(both.model, 3)
+    questions = ["Why?", "What is in the picture?", "And?"]
+    context.read(
+        [Piece(n, TRUNK, chat.opening + chat.question(q)) for n, q in enumerate(questions)], both.tokens
+    )
+    context.read([Piece(0, 1, [50, 51]), Piece(0, 2, [60] * 70), Piece(1, 1, [70]), Piece(2, 1, [71])])
+    found = [*context.read([Piece(0, 1, [52]), Piece(0, 2, [61])])]
+    context.prune({0: 1, 1: 1})
+    found += [*context.read([Piece(n, 1, [80]) for n in range(3)])]
+    answers = [(0, [50, 51, 52]), (0, [60] * 70 + [61]), (0, [50, 51, 52, 80]), (1, [70, 80]), (2, [80])]
+    expected = [both.stock_logits(PICTURES[n], questions[n], answer)[-1] for n, answer in answers]
+    torch.testing.assert_close(found, expected, rtol=1e-4, atol=1e-4)
+
+
+@pytest.mark.parametrize(
+    ("settings", "message"),
+    [
+        ({"model_type": "qwen2_vl"}, "is a qwen2_vl model"),
+        ({"model_type": "llava", "text_config": {"model_type": "gemma2"}}, "with gemma2 for text"),
+        ({"model_type": "own", "auto_map": {"AutoConfig": "own.Config"}}, "no code of its own is run"),
+    ],
+)
+def test_a_model_that_is_not_supported_is_refused_by_name(settings, message, tmp_path):
+    (tmp_path / "config.json").write_text(json.dumps(settings))
+    (tmp_path / "model.safetensors").touch()
+    (tmp_path / "own.py").write_text(f"open({str(tmp_path / 'ran')!r}, 'w')")
+    with pytest.raises(UserError, match=message):
+        TokenEncoder(ExtractConfig(model=str(tmp_path)))
+    assert not (tmp_path / "ran").exists()

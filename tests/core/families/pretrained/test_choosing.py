@@ -1,0 +1,76 @@
+"""Which candidate becomes the next sentence, by a scripted checker."""
+
+from types import SimpleNamespace
+
+import pytest
+
+from paragen_core.families.pretrained.checking import claims_in
+from paragen_core.families.pretrained.choosing import choose
+from paragen_core.families.pretrained.drafting import Candidate
+from paragen_core.families.pretrained.prose import joined, with_stop
+
+SEEN = {
+    "Is there a gondola in the image?": "yes",
+    "Is there a canal in the image?": "yes",
+    "Are there pigeons in the image?": "yes",
+    "What color is the gondola? Answer with one word.": "black",
+    "How many pigeons are there? Answer with one word.": "3",
+}
+
+
+class Scripted:
+    def __init__(self):
+        self.asked = []
+
+    def ask(self, claims):
+        self.asked += [claim.question for _, claim in claims]
+
+    def belief(self, image, claim):
+        return float(SEEN.get(claim.question) in claim.said)
+
+
+def chosen(texts, earlier=(), checker=None, english=True):
+    """Each is far less likely than the one before."""
+    draft = SimpleNamespace(place=0, sentences=list(earlier))
+    draft.candidates = [
+        Candidate(draft, n, 0, None, [1], -10 * n, text, True) for n, text in enumerate(texts)
+    ]
+    (best,) = choose([draft.candidates], english, checker)
+    return best and best.text
+
+
+@pytest.mark.parametrize(
+    ("false", "true"),
+    [
+        ("A gondola is under a bridge.", "A gondola is on a canal."),
+        ("The gondola is red.", "The gondola is black."),
+        ("There are two pigeons.", "There are three pigeons."),
+    ],
+)
+def test_a_thing_colour_or_count_that_the_image_lacks_is_refused(false, true):
+    assert chosen([false, true]) == false
+    assert chosen([false, true], checker=Scripted()) == true
+    assert chosen([false], checker=Scripted()) is None
+
+
+def test_no_more_is_asked_than_it_takes():
+    checker = Scripted()
+    chosen(["There is a canal.", "There are two pigeons."], checker=checker)
+    assert checker.asked == ["Is there a canal in the image?"]
+
+
+@pytest.mark.parametrize(
+    "fault",
+    ["The gondola is black.", "The gondola is red.", "Pigeons sit on the.", "A boat lies on a canal."],
+)
+def test_a_sentence_that_restates_contradicts_breaks_off_or_repeats_is_refused(fault):
+    assert chosen([fault, "Pigeons fly."], ["A black gondola lies on a canal."]) == "Pigeons fly."
+
+
+def test_what_a_sentence_denies_is_not_asked_about():
+    assert [claim.question for claim in claims_in("There are no clouds.")] == []
+
+
+def test_sentences_end_and_join_as_their_script_has_it():
+    assert joined([with_stop("一只猫在睡觉"), with_stop("它是黑色的。")]) == "一只猫在睡觉。它是黑色的。"
+    assert joined([with_stop("Ein Hund,"), with_stop('He said "Stop!"')]) == 'Ein Hund. He said "Stop!"'
