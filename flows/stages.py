@@ -71,7 +71,7 @@ def evaluate_flow(config: EvaluateConfig) -> None:
     from paragen_core.stages.evaluate import evaluate
 
     project = Project.find()
-    evaluate(config, project.outputs)
+    evaluate(config, project.outputs, project.settings.feature_cache)
     # `paragen run` publishes afterwards. Under plain DVC, nothing comes after this stage.
     if not has_journal():
         from paragen.tasks.tracking.publishing import publish

@@ -9,11 +9,11 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
-from paragen_core.comparison.runs import RunRecord, differing_parameters
+from paragen_core.comparison.runs import RunRecord, differing_parameters, setting
 from paragen_core.evaluation.bootstrap import interval
 from paragen_core.evaluation.results import selection_score
 
-_ALPHA, _BETA = "train.model.coupling.alpha", "train.model.coupling.beta"
+_PAIR = ("alpha", "beta")
 _MOST_CURVES = 8
 _STYLE = {"svg.fonttype": "none", "text.parse_math": False, "font.size": 9, "svg.hashsalt": "paragen"}
 
@@ -48,21 +48,21 @@ def learning_curve(runs: Sequence[RunRecord], name: str, label: str) -> bytes:
 
 
 def parameter_charts(runs: Sequence[RunRecord], selection: Sequence[str]) -> dict[str, bytes]:
-    """The selection score against each parameter that differs, with alpha and beta as one ratio."""
-    keys = differing_parameters(runs)
-    settings = {
-        key: [run.params.get(key, "none") for run in runs] for key in keys if key not in (_ALPHA, _BETA)
-    }
-    if {_ALPHA, _BETA} & set(keys):
-        settings = {"alpha:beta": [_ratio(run) for run in runs], **settings}
+    """The selection score against each parameter that differs. A pair of weights is shown as its ratio."""
+    settings = {key: [setting(run, key) or "none" for run in runs] for key in differing_parameters(runs)}
+    for section in dict.fromkeys(key.rpartition(".")[0] for key in settings):
+        pair = [f"{section}.{name}" for name in _PAIR]
+        if any(run.params.keys() >= set(pair) for run in runs) and settings.keys() & pair:
+            others = {key: values for key, values in settings.items() if key not in pair}
+            settings = {":".join(_PAIR): [_ratio(run, *pair) for run in runs], **others}
     return {key: _scores_by_value(runs, selection, key, values) for key, values in settings.items()}
 
 
-def _ratio(run: RunRecord) -> str:
-    if _ALPHA not in run.params:
+def _ratio(run: RunRecord, *keys: str) -> str:
+    if keys[0] not in run.params:
         return "none"
-    alpha, beta = float(run.params[_ALPHA]), float(run.params[_BETA])
-    return f"1:{beta / alpha:.3g}" if alpha else "0:1"
+    first, second = (float(run.params[key]) for key in keys)
+    return f"1:{second / first:.3g}" if first else "0:1"
 
 
 def _order(value: str) -> tuple[float, str]:

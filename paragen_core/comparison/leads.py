@@ -26,6 +26,10 @@ class Scored:
         figures: Figures = {name: fmean(values) if values else None for name, values in defined.items()}
         return cls(figures, pd.concat([seed.resamples for seed in seeds]).groupby(level=0).mean())
 
+    def without(self, names: Sequence[str]) -> Self:
+        figures = {name: value for name, value in self.figures.items() if name not in names}
+        return type(self)(figures, self.resamples.drop(columns=list(names), errors="ignore"))
+
 
 @dataclass(frozen=True)
 class Lead:

@@ -2,13 +2,18 @@
 
 import ast
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from paragen_core.comparison.leads import Scored
+from paragen_core.config.family import section_of
+from paragen_core.config.keys import Document, assign
 from paragen_core.errors import UserError, some_of
 from paragen_core.evaluation.results import Results, selection_score
 from paragen_core.training.status import Epoch
+
+_PAPERS_RULE = ["meteor", "cider"]
+_JUDGED = ("fidelity", "supported")
 
 
 @dataclass(frozen=True)
@@ -34,26 +39,62 @@ class RunRecord:
     samples: list[Sample]
 
 
+def _value(text: str) -> Any:
+    """MLflow holds each parameter as its `str`."""
+    try:
+        return ast.literal_eval(text)
+    except (ValueError, SyntaxError):
+        return text
+
+
 def selection_of(params: Mapping[str, str]) -> list[str]:
     """The scores that rank a run, from its parameters as MLflow holds them."""
-    own = ast.literal_eval(params.get("evaluate.selection", "None"))
-    return list(own or ast.literal_eval(params.get("train.selection.scores", "['meteor', 'cider']")))
+    own = _value(params.get("evaluate.selection", "None"))
+    return list(own or _value(params.get("train.selection.scores", "None")) or _PAPERS_RULE)
 
 
-def ranked(runs: Sequence[RunRecord]) -> tuple[list[RunRecord], list[str]]:
-    """Best first on validation, and the scores that rank them: the first run's selection scores."""
+def reads_stars(run: RunRecord) -> bool:
+    document: Document = {"train": {}}
+    for key, text in run.params.items():
+        if key.startswith("train."):
+            assign(document, key, _value(text))
+    return bool(section_of("train", document["train"]).reads_stars)
+
+
+def comparable(runs: Sequence[RunRecord]) -> list[RunRecord]:
+    """Where the runs had different judges, or some had none, they lose the scores that depend on it."""
     if others := [run.name for run in runs if run.val_version != runs[0].val_version]:
         raise UserError(
             f"These runs cannot be ranked with {runs[0].name}, because they were scored on other validation "
             f"data: {some_of(others)}. Report on them separately."
         )
-    names = runs[0].selection
+    assessed = [run for run in runs if run.scored.figures.get("fidelity") is not None]
+    judges = {
+        tuple(sorted(p for p in run.params.items() if p[0].startswith("evaluate.judge"))) for run in assessed
+    }
+    if len(judges) <= 1:
+        return list(runs)
+    return [replace(run, scored=run.scored.without(_JUDGED)) for run in runs]
+
+
+def ranked(runs: Sequence[RunRecord]) -> tuple[list[RunRecord], list[str]]:
+    """Best first on validation, and the scores that rank them: the first run's, if all runs have them."""
+    runs = comparable(runs)
+    for rule in (runs[0].selection, ["coverage"], _PAPERS_RULE):
+        if names := [name for name in rule if all(run.scored.figures.get(name) is not None for run in runs)]:
+            break
     return sorted(runs, key=lambda run: -selection_score(run.scored.figures, names)), names
 
 
+def setting(run: RunRecord, key: str) -> str | None:
+    """Its value, or "none" in a section that is switched off. None if the run's release or kind lacks it."""
+    sections = (key.rsplit(".", cut)[0] for cut in range(1, key.count(".") + 1))
+    return run.params.get(key, "none" if any(section in run.params for section in sections) else None)
+
+
 def differing_parameters(runs: Sequence[RunRecord]) -> list[str]:
-    keys = sorted({key for run in runs for key in run.params} - {"generate.splits"})
-    return [key for key in keys if len({run.params.get(key) for run in runs}) > 1]
+    keys = sorted({key for run in runs for key in run.params} - {"generate.splits", "evaluate.selection"})
+    return [key for key in keys if len({setting(run, key) for run in runs} - {None}) > 1]
 
 
 def can_be_paired(runs: Sequence[RunRecord]) -> bool:

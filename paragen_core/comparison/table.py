@@ -6,14 +6,14 @@ from typing import Any
 
 from paragen_core.comparison.leads import Scored, lead
 from paragen_core.comparison.published import published
-from paragen_core.comparison.runs import RunRecord
+from paragen_core.comparison.runs import RunRecord, reads_stars
 from paragen_core.evaluation.bootstrap import intervals
 
 
 def papers_table(runs: Mapping[str, Sequence[RunRecord]], split: str) -> dict[str, Any]:
     """`runs` has each preset's seeds. Intervals are over images, of the mean over seeds."""
     first = next(iter(runs.values()))[0]
-    rated = any(seeds[0].params.get("train.model.stars") == "True" for seeds in runs.values())
+    rated = any(reads_stars(seeds[0]) for seeds in runs.values())
     reported = published("amazon" if rated else "stanford")
     means = {preset: Scored.mean([run.scored for run in seeds]) for preset, seeds in runs.items()}
     rows = [

@@ -8,7 +8,7 @@ from paragen_core.config.evaluate import EvaluateConfig
 from paragen_core.data.prepared import Item
 from paragen_core.evaluation.bootstrap import resample
 from paragen_core.evaluation.meteor import Meteor
-from paragen_core.evaluation.splits import assessor_for
+from paragen_core.stages.assessing import assessor_for
 from paragen_core.stages.outputs import Outputs
 
 

@@ -8,7 +8,8 @@ import numpy as np
 
 from paragen_core.composing.consensus import Consensus
 from paragen_core.composing.length import favoured_length
-from paragen_core.text.sentences import only_words, split_sentences, to_prose
+from paragen_core.text.sentences import only_words, split_sentences
+from paragen_core.text.vocabulary import Vocabulary
 
 _MOST_PARAGRAPHS = _CANDIDATES = 5000
 _MOST_SENTENCES = 30
@@ -31,7 +32,7 @@ def blind_paragraph(training_texts: Sequence[str], seed: int) -> str:
         favoured_length(sample),
         _MOST_SENTENCES,
     )
-    return to_prose(typical[index] for index in chosen)
+    return Vocabulary.of_texts(sample, 1).prose(typical[index] for index in chosen)
 
 
 def moved_to_other_images(predictions: Sequence[str], stars: Sequence[int | None], seed: int) -> list[str]:

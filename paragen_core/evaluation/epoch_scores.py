@@ -9,6 +9,7 @@ from paragen_core.evaluation.meteor import Meteor
 from paragen_core.evaluation.overlap import OverlapScorer
 from paragen_core.evaluation.scorer import Scorer
 from paragen_core.evaluation.tokenizer import tokenize
+from paragen_core.text.english import is_english
 
 
 @contextmanager
@@ -16,6 +17,8 @@ def epoch_scoring(
     references: Sequence[Sequence[str]], names: Sequence[str]
 ) -> Iterator[Callable[[Sequence[str]], dict[str, float]]]:
     """Yields a function from paragraphs to their scores. `val_selection` is the mean of `names`."""
+    if not is_english(text for one_image in references for text in one_image):
+        names = [name for name in names if name != "meteor"] or ["coverage"]
     with Meteor() if "meteor" in names else nullcontext() as meteor:
         scorer = Scorer(references, meteor)
         overlap = OverlapScorer(scorer.references)

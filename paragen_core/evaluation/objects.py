@@ -42,7 +42,7 @@ def _key(name: str) -> tuple[str, ...]:
 class ObjectLabels:
     def __init__(self, labels: Sequence[Set[str] | None], names: Mapping[str, str]) -> None:
         """`labels` has each image's objects, or None. `names` gives the object that a phrase means."""
-        self._labels = labels
+        self.labels = labels
         self._names: dict[tuple[str, ...], str | None] = dict.fromkeys(map(_key, _NO_OBJECTS))
         self._names |= {_key(words): name for words, name in names.items()}
         self._longest = max(map(len, self._names))
@@ -65,12 +65,12 @@ class ObjectLabels:
 
     def scores(self, texts: Sequence[str]) -> dict[str, Score]:
         """Images without labels take no part."""
-        said = [[] if true is None else self.mentions(t) for t, true in zip(texts, self._labels, strict=True)]
-        truths = [true or frozenset[str]() for true in self._labels]
+        said = [[] if true is None else self.mentions(t) for t, true in zip(texts, self.labels, strict=True)]
+        truths = [true or frozenset[str]() for true in self.labels]
         wrong = [sum(name not in true for name in names) for names, true in zip(said, truths, strict=True)]
         named = [len(true & set(names)) for names, true in zip(said, truths, strict=True)]
         return {
             "chair_i": percentage(wrong, list(map(len, said))),
-            "chair_s": percentage(list(map(bool, wrong)), [true is not None for true in self._labels]),
+            "chair_s": percentage(list(map(bool, wrong)), [true is not None for true in self.labels]),
             "object_recall": percentage(named, list(map(len, truths))),
         }

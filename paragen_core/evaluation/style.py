@@ -8,7 +8,7 @@ from paragen_core.evaluation.overlap import OverlapScorer
 from paragen_core.text import tagging
 from paragen_core.text.sentences import only_words, split_sentences
 
-_PARTS = {
+PARTS_OF_SPEECH = {
     "nouns": tagging.NOUN,
     "verbs": tagging.VERB,
     "adjectives": tagging.ADJECTIVE,
@@ -33,7 +33,7 @@ def style_statistics(texts: Sequence[str]) -> dict[str, float]:
         "diversity": _diversity(paragraphs),
         **{
             name: _percent(sum(n for tag, n in tags.items() if tag.startswith(start)), tags.total())
-            for name, start in _PARTS.items()
+            for name, start in PARTS_OF_SPEECH.items()
         },
     }
 

@@ -17,17 +17,16 @@ from paragen_core.evaluation.coco_files import read_results
 from paragen_core.evaluation.controls import blind_paragraph, moved_to_other_images
 from paragen_core.evaluation.meteor import Meteor
 from paragen_core.evaluation.results import Results
-from paragen_core.evaluation.splits import assessor_for
 from paragen_core.evaluation.style import TrainingSentences
 from paragen_core.files import value_digest, write_json
+from paragen_core.stages.assessing import assessor_for
 from paragen_core.stages.outputs import Outputs
 
 _LENGTH_BIN = 5
 _SAMPLES = 12
 
 
-def evaluate(config: EvaluateConfig, outputs: Outputs, cache_folder: Path | None = None) -> None:
-    cache_folder = cache_folder or outputs.root / ".paragen" / "features"
+def evaluate(config: EvaluateConfig, outputs: Outputs, cache_folder: Path) -> None:
     splits = outputs.manifest("generate").summary["splits"]
     predictions = {split: read_results(outputs.predictions(split)) for split in splits}
     summary = write_evaluation(outputs["evaluate"], predictions, outputs, config, cache_folder)

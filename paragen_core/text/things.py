@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import lru_cache
+from itertools import takewhile
 
 from paragen_core.text.word_classes import COLOURS, COPULAS, NUMBERS, Kind, Word, listed, words_of
 
@@ -13,7 +14,8 @@ UNCHECKABLE = listed(
     "half rest row line spot place surface outside inside point tip level space patch angle "
     # Amounts, and words that stand for another noun
     "group bunch lot couple pair number set piece pile stack variety kind type sort bit amount assortment "
-    "one other thing item object something someone anything everything nothing nobody slice structure "
+    "hundred dozen one other thing item object something someone "
+    "anything everything nothing nobody slice structure "
     # Qualities
     "color colour shade shape size style design pattern look appearance detail motion air day daytime time "
     "weather moment position process focus year name night daylight overcast round story"
@@ -50,7 +52,7 @@ def things_in(sentence: str) -> tuple[Thing, ...]:
     for start, end in _noun_phrases(words):
         for index in range(position, start):
             word = words[index]
-            denied |= word.text in _NEGATIONS
+            denied = (denied or word.text in _NEGATIONS) and word.text != "only"
             if word.text in COPULAS and (colours := _colours_said(words[index + 1 : start])):
                 owner = len(things) - 1 if words[index - 1].text in ("that", "which") else subject
                 if 0 <= owner < len(things):
@@ -71,6 +73,13 @@ def things_in(sentence: str) -> tuple[Thing, ...]:
             things += _thing(words[start:end])
         position = end
     return tuple(things)
+
+
+def loose_colours(sentence: str) -> tuple[str, ...]:
+    """The colours that it gives to no thing of `things_in`, as in "a man in black"."""
+    words = takewhile(lambda word: word.text not in _NEGATIONS, words_of(sentence))
+    said = {COLOURS[word.text] for word in words if word.text in COLOURS and word.kind is not Kind.NOUN}
+    return _sorted(*said.difference(*(thing.colours for thing in things_in(sentence))))
 
 
 def _sorted(*colours: str) -> tuple[str, ...]:

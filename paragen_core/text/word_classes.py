@@ -84,7 +84,8 @@ def _tag(word: str) -> str:
 @lru_cache(maxsize=2**16)
 def words_of(sentence: str) -> tuple[Word, ...]:
     """In lower case, with the punctuation."""
-    texts = [token for part in split_sentences(sentence) for token in part]
+    tokens = [token for part in split_sentences(sentence) for token in part]
+    texts = [text for token in tokens for text in _colours_apart(token)]
     words: list[Word] = []
     for text, following in zip(texts, [*texts[1:], "."], strict=False):
         kind = _kind(text, words, following)
@@ -92,6 +93,12 @@ def words_of(sentence: str) -> tuple[Word, ...]:
         stem = singular(bare) if kind is Kind.NOUN else text
         words.append(Word(text, kind, stem, kind is Kind.NOUN and (stem != bare or bare in _PLURALS)))
     return tuple(words)
+
+
+def _colours_apart(token: str) -> list[str]:
+    """Both of "blue-gray" are colours."""
+    parts = token.split("-")
+    return parts if all(parts) and COLOURS.keys() & parts else [token]
 
 
 def _kind(text: str, before: list[Word], following: str) -> Kind:

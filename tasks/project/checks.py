@@ -14,6 +14,7 @@ from paragen_core.data.prepared import Prepared
 from paragen_core.data.records import TextKind
 from paragen_core.errors import UserError
 from paragen_core.evaluation.java import java_command
+from paragen_core.evaluation.readiness import check_evidence
 from paragen_core.progress import log
 
 
@@ -33,6 +34,7 @@ def check_before_starting(project: Project, params: Params) -> None:
         raise UserError(
             "prepare.missing_images=keep needs features for those images. Set extract.precomputed."
         )
+    check_evidence(project.root, params)
 
 
 def check_against_data(project: Project, params: Params) -> None:

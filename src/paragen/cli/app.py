@@ -4,7 +4,19 @@ import sys
 
 import typer
 
-from paragen.cli import bench, data, experiments, init, models, pipeline, reports, scoring, servers, table
+from paragen.cli import (
+    bench,
+    data,
+    experiments,
+    init,
+    models,
+    outside,
+    pipeline,
+    reports,
+    scoring,
+    servers,
+    table,
+)
 from paragen.tasks.project.privacy import stop_outside_contacts
 from paragen_core.errors import StageError, UserError
 from paragen_core.progress import log_to_stderr
@@ -16,7 +28,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-for commands in (init, pipeline, experiments, reports, table, models, scoring, bench, servers):
+for commands in (init, pipeline, experiments, reports, table, models, scoring, outside, bench, servers):
     app.add_typer(commands.app)
 app.add_typer(data.app, name="data")
 

@@ -8,8 +8,10 @@ from typing import Annotated
 import typer
 
 from paragen.cli.init import ImageColumn, TextColumn
+from paragen.cli.outside import export
 
 app = typer.Typer(help="Look at a data set, or download one.", no_args_is_help=True)
+app.command()(export)
 
 
 class Published(StrEnum):

@@ -15,6 +15,7 @@ from paragen_core.evaluation.results import FIGURE_LABELS, Figures, Results
 from paragen_core.files import read_json
 
 _SAMPLES = 3
+_SWEEP_COLUMNS = ("supported", "coverage", "meteor", "cider", "cider_no_length", "words")
 
 
 def _console() -> Console:
@@ -53,31 +54,47 @@ def print_scores(
     print_table([title, "score", "95% interval", *(name.replace("_", " ") for name in others)], rows)
 
 
-def show_run(project: Project, stages: Mapping[str, str], run_id: str, results: Results) -> None:
+def print_results(results: Results) -> None:
+    for split, scores in results.scores.items():
+        print()
+        others = {**results.controls[split], "references": results.references[split]}
+        print_scores(split, scores, results.intervals[split], others)
+
+
+def results_as_json(results: Results) -> dict[str, Any]:
+    return {"metrics": results.scores, "intervals": results.intervals, "controls": results.controls}
+
+
+def _fill(text: str, indent: str = "") -> str:
+    return textwrap.fill(text, min(_console().width, 100), initial_indent=indent, subsequent_indent=indent)
+
+
+def show_run(
+    project: Project, stages: Mapping[str, str], run_id: str, results: Results, problems: Sequence[str]
+) -> None:
     for outcome in ("ran", "cached"):
         if names := [stage for stage, state in stages.items() if state == outcome]:
             print(f"{outcome.capitalize()}: {', '.join(names)}")
-    for split, scores in results.scores.items():
-        print()
-        print_scores(split, scores, results.intervals[split], results.controls[split])
+    print_results(results)
     for sample in read_json(project.outputs["evaluate"] / "samples.json")[:_SAMPLES]:
         rating = f", rated {sample['stars']} of 5" if sample.get("stars") else ""
         print(f"\n{sample['path'] or sample['image_id']}{rating}")
-        print(
-            textwrap.fill(
-                sample["paragraph"], min(_console().width, 100), initial_indent="  ", subsequent_indent="  "
-            )
-        )
+        print(_fill(sample["paragraph"], "  "))
+        if doubted := dict.fromkeys(claim for one in sample.get("sentences", []) for claim in one["doubted"]):
+            print(_fill(f"(Not borne out by the image: {', '.join(doubted)})", "  "))
     url = address(project, "mlflow")
     print(
         f"\nMLflow run {run_id}. "
         + (f"It is in MLflow at {url}" if url else "Open the dashboard with: paragen up")
     )
+    for problem in problems:
+        print(f"\n{_fill(problem)}")
 
 
 def show_sweep(summary: Mapping[str, Any]) -> None:
     trials = sorted(summary["trials"], key=lambda trial: (not trial["runs"], -(trial["score"] or 0)))
-    keys, shown = list(trials[0]["params"]), ("meteor", "cider", "cider_no_length", "words")
+    keys, known = list(trials[0]["params"]), trials[0]["metrics"].get("val", {})
+    shown = [name for name in _SWEEP_COLUMNS if known.get(name) is not None]
     rows = [
         [
             str(trial["number"]),
@@ -92,6 +109,6 @@ def show_sweep(summary: Mapping[str, Any]) -> None:
     if best := summary["best"]:
         print("", *summary["findings"], sep="\n")
         if test := best["metrics"].get("test"):
-            print("On test: " + ", ".join(f"{FIGURE_LABELS[name]} {test[name]:.2f}" for name in shown))
+            print("On test: " + ", ".join(f"{FIGURE_LABELS[name]} {_cell(test, name)}" for name in shown))
         print(f"\nBring the winner into your workspace:  dvc exp apply {best['runs'][0]['experiment']}")
         print(f"Write the report:                      paragen report {summary['name']}")

@@ -7,7 +7,6 @@ import typer
 
 from paragen.cli.options import Assignments, Cluster, Json, Preset, Workers, use_workers
 from paragen_core.errors import UserError
-from paragen_core.outages import OutageError
 
 app = typer.Typer()
 
@@ -22,10 +21,11 @@ def run(
     as_json: Json = False,
 ) -> None:
     """Run the stages that are stale, and show the scores."""
-    from paragen.cli.display import show_run
+    from paragen.cli.display import results_as_json, show_run
     from paragen.flows.running import bring_up_to_date
     from paragen.tasks.project.checks import check_before_starting
     from paragen.tasks.project.folder import Project
+    from paragen_core.comparison.diagnosis import diagnose
     from paragen_core.evaluation.results import Results
 
     use_workers(workers, cluster)
@@ -37,11 +37,13 @@ def run(
         project.save_params(document)
         stages, run_id = bring_up_to_date(project)
         results = Results.load(project.outputs["evaluate"])
+    problems = diagnose(results, params.evaluate.ranking(params.train.selection.scores))
     if as_json:
-        figures = {"metrics": results.scores, "intervals": results.intervals, "controls": results.controls}
-        print(json.dumps({"run_id": run_id, "stages": stages, **figures}))
+        print(
+            json.dumps({"run_id": run_id, "stages": stages, **results_as_json(results), "problems": problems})
+        )
     else:
-        show_run(project, stages, run_id, results)
+        show_run(project, stages, run_id, results, problems)
 
 
 @app.command()
@@ -57,6 +59,7 @@ def presets() -> None:
 @app.command(hidden=True)
 def stage(name: str) -> None:
     """Run one stage. DVC calls this."""
+    from paragen.tasks.project import news
     from paragen.tasks.project.checks import check_before_starting
     from paragen.tasks.project.folder import Project
     from paragen.tasks.versioning import stages as versioning
@@ -79,6 +82,6 @@ def stage(name: str) -> None:
     except UserError as error:
         if not versioning.has_journal():
             raise
-        versioning.note_in_journal(**{"outage" if isinstance(error, OutageError) else "mistake": str(error)})
+        versioning.note_in_journal(**{news.kind_of(error): str(error)})
         raise typer.Exit(2) from None
     versioning.note_in_journal(ran=name)

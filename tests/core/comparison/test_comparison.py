@@ -4,17 +4,22 @@ import os
 import re
 import shutil
 import subprocess
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 import pytest
 
-from paragen_core.comparison.leads import Scored, verdict
+from paragen_core.comparison.diagnosis import diagnose
+from paragen_core.comparison.findings import verdict
+from paragen_core.comparison.guards import shortfalls
+from paragen_core.comparison.leads import Scored
 from paragen_core.comparison.report import csv_report, html_report
-from paragen_core.comparison.runs import RunRecord, Sample
+from paragen_core.comparison.runs import RunRecord, Sample, ranked
 from paragen_core.errors import UserError
 from paragen_core.evaluation.bootstrap import intervals
 from paragen_core.evaluation.results import FIGURE_LABELS, Results
+from paragen_core.evaluation.verdicts import Verdict
 
 SELECTION = ["meteor", "cider"]
 HOSTILE = '=1+1 <img src=x onerror="document.title=1"> $x^$'
@@ -35,6 +40,32 @@ def test_the_verdict_names_noise_and_length():
     assert re.search("beyond noise.*the lead vanishes", findings)
 
 
+def test_the_verdict_says_when_the_winner_is_less_true_or_less_readable():
+    winner = scored(1, cider=5, supported=-3, restating_sentences=2, chair_i=-4, broken_sentences=0.2)
+    assert [found.split(" is ")[0] for found in shortfalls(winner, scored(2))] == [
+        "less true: supported %",
+        "less readable: restating sentences %",
+    ]
+    assert not shortfalls(winner, scored(2).without(["supported", "restating_sentences"]))
+    findings = " ".join(verdict(winner, [scored(2, supported=-3), scored(3)], SELECTION))
+    assert re.search("less readable than #2 and 1 more.*less true than #3: supported", findings)
+
+
+def test_a_run_that_loses_to_a_control_or_writes_broken_text_is_told_so():
+    def said(**shifts):
+        ahead = dict.fromkeys(("fidelity", "coverage", "meteor", "cider", "cider_no_length"), 9)
+        system, control = scored(1, **ahead | shifts), scored(2).figures
+        tables = system.figures, intervals(system.resamples), {"blind": control}, control
+        return " ".join(diagnose(Results(*({"val": table} for table in tables)), ["fidelity"]))
+
+    assert said() == ""
+    assert re.search(
+        r"does not beat .*blind.*length-free CIDEr 19\.0 against 20\.0.*Try", said(cider_no_length=-1)
+    )
+    assert re.search("METEOR .* nearer the references' length", said(meteor=-1))
+    assert re.search("broken text: 60% of its 4-grams.*trigram_penalty", said(repeated_4grams=40))
+
+
 def record(number, name, val_version="same", **shifts):
     system = scored(number, **shifts)
     results = Results(
@@ -42,8 +73,8 @@ def record(number, name, val_version="same", **shifts):
     )
     params = {"evaluate.seed": "0", "evaluate.resamples": "500", "extract.backbone": name}
     params |= {"train.model.coupling.alpha": "1", "train.model.coupling.beta": str(number)}
-    history = [{"epoch": epoch, "val_loss_word": 9 / epoch, "val_selection": epoch} for epoch in (1, 2)]
-    samples = [Sample(HOSTILE, HOSTILE, HOSTILE, None)]
+    history = [{"epoch": epoch, "val_loss": 9 / epoch, "val_selection": epoch} for epoch in (1, 2)]
+    samples = [Sample(HOSTILE, HOSTILE, HOSTILE, None, [Verdict(HOSTILE, {HOSTILE: number > 1}).as_json()])]
     return RunRecord(str(number), name, params, SELECTION, val_version, results, system, history, samples)
 
 
@@ -53,6 +84,16 @@ RUNS = [record(1, "second", words=90), record(2, HOSTILE, cider=5, words=-11), r
 def test_runs_scored_on_different_data_are_not_ranked():
     with pytest.raises(UserError, match="other validation data: other"):
         html_report("report", [*RUNS, record(4, "other", val_version="new")])
+
+
+def test_runs_are_ranked_by_scores_that_all_have_from_one_judge():
+    new = replace(record(4, "new", fidelity=9, cider=-9), selection=["fidelity"])
+    old = replace(RUNS[0], scored=RUNS[0].scored.without(["fidelity", "supported", "coverage"]))
+    other_judge = replace(RUNS[0], params=RUNS[0].params | {"evaluate.judge": "None"})
+    rules = [ranked([new, rival])[1] for rival in (RUNS[0], other_judge, old)]
+    assert rules == [["fidelity"], ["coverage"], SELECTION]
+    assert "since not all have fidelity" in html_report("report", [new, old])
+    assert "val_supported" in csv_report([new, old])
 
 
 def test_the_csv_is_ranked_and_holds_no_formula():
@@ -65,6 +106,7 @@ def test_the_page_loads_nothing_and_keeps_text_as_text():
     page = html_report(HOSTILE, RUNS)
     assert {address[:5] for address in re.findall(r'(?:src|href)="([^"]*)', page)} == {"data:"}
     assert "<img src=x" not in page
+    assert page.count("<mark>=1+1 &lt;img") == 1
     assert "Selection score against alpha:beta" in page
 
 

@@ -1,0 +1,1 @@
+"""Checking a paragraph against its image, with an open-vocabulary detector."""
