@@ -4,6 +4,7 @@ import re
 import shutil
 import tempfile
 import warnings
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 from urllib.parse import unquote, urlsplit
@@ -71,7 +72,7 @@ def _publish(tracker: Tracker, outputs: Outputs) -> str:
     tracker.client.log_artifacts(run_id, str(outputs["evaluate"]), "evaluate")
     tracker.client.log_artifact(run_id, str(outputs["train"] / "history.json"))
     log_training_pictures(tracker, run_id, Prepared(outputs["prepare"]))
-    _log_samples(tracker, run_id, outputs)
+    log_samples(tracker, run_id, outputs["evaluate"])
     _log_model(tracker, run_id, outputs)
     tracker.client.set_terminated(run_id, "FINISHED")
     tracker.log(run_id, tags={PUBLISHED: "true"})
@@ -89,9 +90,7 @@ def _is_free(run: Run, training: Manifest) -> bool:
     return RESULT_ID not in run.data.tags and run.data.tags.get(TRAINING_ID, training.id) == training.id
 
 
-def _metrics(results: Results, outputs: Outputs) -> dict[str, float]:
-    training, evaluation = (outputs.manifest(stage).recipe.params for stage in ("train", "evaluate"))
-    selection = evaluation.get("selection") or training["selection"]["scores"]
+def result_metrics(results: Results, selection: Sequence[str]) -> dict[str, float]:
     figures: dict[str, Any] = {"val_selection": selection_score(results.scores["val"], selection)}
     for split, scores in results.scores.items():
         figures |= {f"{split}_{name}": value for name, value in scores.items()}
@@ -100,6 +99,13 @@ def _metrics(results: Results, outputs: Outputs) -> dict[str, float]:
         for control, control_scores in results.controls[split].items():
             figures |= {f"{control}/{split}_{name}": value for name, value in control_scores.items()}
         figures |= {f"references/{split}_{name}": value for name, value in results.references[split].items()}
+    return {name: value for name, value in figures.items() if value is not None}
+
+
+def _metrics(results: Results, outputs: Outputs) -> dict[str, float]:
+    training, evaluation = (outputs.manifest(stage).recipe.params for stage in ("train", "evaluate"))
+    selection = evaluation.get("selection") or training["selection"]["scores"]
+    figures: dict[str, Any] = result_metrics(results, selection)
     for stage in ("prepare", "train"):
         summary = outputs.manifest(stage).summary
         figures |= {f"{stage}/{_NOT_IN_A_NAME.sub('_', name)}": value for name, value in flatten(summary)}
@@ -114,12 +120,12 @@ def log_training_pictures(tracker: Tracker, run_id: str, prepared: Prepared) -> 
             tracker.client.log_artifact(run_id, str(named))
 
 
-def _log_samples(tracker: Tracker, run_id: str, outputs: Outputs) -> None:
-    samples = read_json(outputs["evaluate"] / "samples.json")
+def log_samples(tracker: Tracker, run_id: str, folder: Path) -> None:
+    samples = read_json(folder / "samples.json")
     table = {
         column: [sample[column] for sample in samples] for column in ("paragraph", "reference", "image_id")
     }
-    pictures = [outputs["evaluate"] / sample["thumbnail"] for sample in samples if sample["thumbnail"]]
+    pictures = [folder / sample["thumbnail"] for sample in samples if sample["thumbnail"]]
     if len(pictures) == len(samples):
         table = {"image": [mlflow.Image(str(picture)) for picture in pictures], **table}
     # MLflow appends to a table that exists, as it would after an interrupted attempt.
