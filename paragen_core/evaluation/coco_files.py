@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from paragen_core.data.readers.json_files import first_keys, json_objects, json_values
-from paragen_core.data.readers.rows import content_suffix, json_lines
+from paragen_core.data.readers.rows import is_json_lines, json_lines
 from paragen_core.errors import UserError, some_of
 from paragen_core.files import write_json
 from paragen_core.progress import log
@@ -28,7 +28,7 @@ def write_results(path: Path, predictions: Mapping[str, str]) -> None:
 
 
 def _read_rows(path: Path) -> list[Any]:
-    if content_suffix(path) in (".jsonl", ".ndjson", ".jsonlines"):
+    if is_json_lines(path):
         return [cells for _, cells in json_lines(path)]
     if any(key.startswith("item.") for key in first_keys(path)):
         return list(json_values(path))

@@ -67,7 +67,7 @@ def images_in(cell: Any, turns: list[dict[str, Any]]) -> list[Any]:
 
 
 def texts_in(cell: Any, place: str) -> list[str]:
-    texts = _members("" if cell is None else cell)
+    texts = _members("" if cell is None or cell != cell else cell)  # pandas writes NaN for nothing
     for text in texts:
         if not isinstance(text, str):
             raise UserError(f"{place}: the text is {str(text)[:80]}. Write it as a string.")

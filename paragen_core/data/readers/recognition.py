@@ -12,7 +12,13 @@ from paragen_core.data.readers.columns import NoColumnsError, is_header
 from paragen_core.data.readers.json_files import first_keys
 from paragen_core.data.readers.locating import files_below, is_image_name, is_web_address, packed_or_not
 from paragen_core.data.readers.request import Request
-from paragen_core.data.readers.rows import content_suffix, lines
+from paragen_core.data.readers.rows import (
+    JSON_LINES_SUFFIXES,
+    content_suffix,
+    is_json_lines,
+    json_lines,
+    lines,
+)
 from paragen_core.data.readers.shards import shard_rows
 from paragen_core.data.readers.split_names import (
     split_named,
@@ -23,7 +29,7 @@ from paragen_core.data.readers.split_names import (
 from paragen_core.data.records import Columns, Dataset, Record, Split, Unpack
 from paragen_core.errors import UserError, some_of
 
-_JSON_SUFFIXES = (".json", ".jsonl", ".ndjson", ".jsonlines")
+_JSON_SUFFIXES = (".json", *JSON_LINES_SUFFIXES)
 _DATA_SUFFIXES = (*_JSON_SUFFIXES, ".csv", ".tsv", ".parquet", ".xlsx")
 _NAMED_BY_USERS = ("table", "image folder", "text files beside images", "COCO captions", "Karpathy JSON")
 
@@ -185,9 +191,8 @@ def _read_file(path: Path, request: Request) -> Dataset:
 def _read_published_json(path: Path, request: Request) -> Dataset | None:
     if amazon.is_meta_file(path):
         raise UserError(f"{path} describes Amazon's products. Give the reviews file, with this beside it.")
-    if content_suffix(path) != ".json":
-        next(lines(path), "")  # refuses an endless line before the parser meets it
-    keys, left_out = first_keys(path), request.left_out
+    keys = set(next(json_lines(path), ("", {}))[1]) if is_json_lines(path) else first_keys(path)
+    left_out = request.left_out
     names = [key.removeprefix("item.") for key in keys]
     if {"item.image_id", "item.paragraph"} <= keys and not is_header(names, request.columns):
         return stanford.read_stanford(path, left_out)

@@ -18,6 +18,7 @@ Row = tuple[str, dict[str, Any]]
 
 MAX_LINE_CHARACTERS = 10_000_000
 LINES_BEFORE_HEADER = 20
+JSON_LINES_SUFFIXES = (".jsonl", ".ndjson", ".jsonlines")
 
 
 def content_suffix(path: Path) -> str:
@@ -53,6 +54,11 @@ def lines(path: Path) -> Iterator[str]:
                     f"{path}, line {number}: over the limit of {MAX_LINE_CHARACTERS:,} characters."
                 )
             yield line
+
+
+def is_json_lines(path: Path) -> bool:
+    """Named so, and not one list."""
+    return content_suffix(path) in JSON_LINES_SUFFIXES and not next(lines(path), "").lstrip().startswith("[")
 
 
 def json_lines(path: Path, parse: Callable[[str], Any] = json.loads) -> Iterator[Row]:

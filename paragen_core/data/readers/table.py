@@ -13,7 +13,7 @@ from paragen_core.data.readers.delimited import delimited_rows, without_caption_
 from paragen_core.data.readers.json_files import json_table_rows
 from paragen_core.data.readers.locating import ImageFinder, clean_reference
 from paragen_core.data.readers.request import Request
-from paragen_core.data.readers.rows import Row, content_suffix, json_lines, lines, parquet_rows
+from paragen_core.data.readers.rows import Row, content_suffix, is_json_lines, json_lines, lines, parquet_rows
 from paragen_core.data.readers.split_names import split_named, split_on_the_way
 from paragen_core.data.readers.spreadsheets import spreadsheet_rows
 from paragen_core.data.records import SPLITS, Record, Split
@@ -28,7 +28,7 @@ def table_rows(path: Path, request: Request) -> Iterator[Row]:
         return spreadsheet_rows(path, request.columns)
     if suffix in (".csv", ".tsv", ".txt"):
         return delimited_rows(path, request.columns)
-    return json_table_rows(path, request.columns) if suffix == ".json" else json_lines(path)
+    return json_lines(path) if is_json_lines(path) else json_table_rows(path, request.columns)
 
 
 def is_stanford_copy(path: Path) -> bool:
@@ -88,7 +88,7 @@ def _located(
 
 
 def _written(value: object) -> str:
-    return "" if value is None or value != value else str(value).strip().lower()
+    return "" if (written := str(value).strip().lower()) == "nan" or value is None else written
 
 
 def parse_split(value: object, place: str) -> Split | None:

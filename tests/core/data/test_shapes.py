@@ -69,6 +69,10 @@ SHAPES = {
     ),
     "rows by image": ({"t.json": {"a.jpg": {"caption": "A"}, "b.jpg": "B"}}, UNSPLIT),
     "lists in cells": ({"t.csv": 'image,text\na.jpg,"[""A""]"\nb.jpg,[\'B\']'}, UNSPLIT),
+    "NaN for nothing": (
+        {"t.jsonl": '{"image": "a", "text": "A", "stars": NaN}\n{"image": "b", "text": "B", "split": NaN}'},
+        UNSPLIT,
+    ),
     "caption files": ({"i/a.caption": "A", "i/b.caption": "B"}, UNSPLIT),
     "JSON beside images": ({"i/a.json": {"caption": "A"}, "i/b.json": {"caption": "B"}}, UNSPLIT),
     "names in another case": ({"t.csv": "image,text\nI/A.JPG,A\nB.jpg,B"}, UNSPLIT),
