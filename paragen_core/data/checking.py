@@ -7,12 +7,13 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 
-from paragen_core.data.images import BadImageError, open_small
+from paragen_core.data.images import BadImageError, open_small, pixels_to_open_small
 from paragen_core.data.looks import look_of
 from paragen_core.files import file_digest
 from paragen_core.progress import tracked
 
-_MOST_THREADS = 12
+_MOST_THREADS = 8
+_SMALL_PIXELS = 2_500_000
 
 
 @dataclass(frozen=True, slots=True)
@@ -29,12 +30,22 @@ def check_images(
 ) -> tuple[dict[str, CheckedImage], dict[str, str]]:
     """By id: the usable images, and what is wrong with the others."""
     with ThreadPoolExecutor(min(threads or os.cpu_count() or 1, _MOST_THREADS)) as pool:
-        outcomes = list(tracked(pool.map(_check, paths.values()), len(paths), "checking images"))
+        small = pool.map(_check_if_small, paths.values())
+        # Large ones go through this thread alone, since each thread keeps the memory that it once needed.
+        every = (outcome or _check(path) for outcome, path in zip(small, paths.values(), strict=True))
+        outcomes = list(tracked(every, len(paths), "checking images"))
     by_id = dict(zip(paths, outcomes, strict=True))
     return (
         {image_id: image for image_id, image in by_id.items() if isinstance(image, CheckedImage)},
         {image_id: fault for image_id, fault in by_id.items() if isinstance(fault, str)},
     )
+
+
+def _check_if_small(path: Path) -> CheckedImage | str | None:
+    try:
+        return _check(path) if pixels_to_open_small(path) <= _SMALL_PIXELS else None
+    except BadImageError as fault:
+        return str(fault)
 
 
 def _check(path: Path) -> CheckedImage | str:

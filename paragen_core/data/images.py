@@ -1,9 +1,8 @@
 """Opening an image as a viewer would show it."""
 
-import threading
 import warnings
 from collections.abc import Iterator
-from contextlib import contextmanager, nullcontext
+from contextlib import contextmanager
 from functools import cache
 from pathlib import Path
 from typing import BinaryIO
@@ -19,8 +18,6 @@ IMAGE_SUFFIXES = (
     *(".tif", ".tiff", ".avif", ".heic", ".heif"),
 )
 _SMALL_SIDE = 256
-_LARGE_PIXELS = 3_000_000
-_one_large_image = threading.Lock()
 
 
 class BadImageError(UserError):
@@ -62,33 +59,30 @@ def open_image(source: Path | BinaryIO) -> Image.Image:
 
 
 def open_small(path: Path) -> Image.Image:
-    """As `open_image`, but a large picture is shrunk, and memory hardly grows with the number of threads."""
+    """As `open_image`, but a large picture is shrunk, and as early as its format allows."""
     with _opened(path) as image:
-        held = image.width * image.height
-        if image.format in ("JPEG", "MPO"):
-            image.draft(None, (_SMALL_SIDE, _SMALL_SIDE))
-            held = held if image.info.get("progressive") else image.width * image.height
-        with _one_large_image if held > _LARGE_PIXELS else nullcontext():
+        image.draft(None, (_SMALL_SIDE, _SMALL_SIDE))
+        factor = max(1, min(image.size) // _SMALL_SIDE)
+        if factor > 1 and image.mode in ("RGB", "RGBA", "L", "CMYK") and "transparency" not in image.info:
             image.load()
-            plain = image.mode == "RGB" and not image.has_transparency_data
-            factor = max(1, min(image.size) // _SMALL_SIDE)
-            ImageOps.exif_transpose(image, in_place=True)
-            small = (image if plain else _in_rgb(image)).reduce(factor)
-            image.close()
-            return small
+            return as_shown(image.reduce(factor))
+        return as_shown(image).reduce(factor)
+
+
+def pixels_to_open_small(path: Path) -> int:
+    """How many `open_small` holds at once. Only a plain JPEG shrinks while it is decoded."""
+    with _opened(path) as image:
+        if not image.info.get("progressive"):
+            image.draft(None, (_SMALL_SIDE, _SMALL_SIDE))
+        return image.width * image.height
 
 
 def as_shown(image: Image.Image) -> Image.Image:
-    return _in_rgb(ImageOps.exif_transpose(image))
-
-
-def _in_rgb(image: Image.Image) -> Image.Image:
+    image = ImageOps.exif_transpose(image)
     if image.mode.startswith(("I", "F")):
         image = _in_eight_bits(image)
     if image.has_transparency_data:
-        image = Image.alpha_composite(
-            Image.new("RGBA", image.size, "white"), image if image.mode == "RGBA" else image.convert("RGBA")
-        )
+        image = Image.alpha_composite(Image.new("RGBA", image.size, "white"), image.convert("RGBA"))
     return image.convert("RGB")
 
 

@@ -41,6 +41,9 @@ def test_exif_rotation_is_applied(tmp_path):
     exif = Image.Exif()
     exif[0x0112] = 6
     Image.new("RGB", (20, 10)).save(tmp_path / "a.jpg", exif=exif)
+    for name in ("large.jpg", "large.png", "large.tif"):
+        Image.new("RGB", (1200, 600)).save(tmp_path / name, exif=exif)
+        assert open_small(tmp_path / name).size == (300, 600)
     assert open_image(tmp_path / "a.jpg").size == (10, 20)
 
 
