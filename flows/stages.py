@@ -21,7 +21,8 @@ from paragen_core.progress import log
 def prepare_flow(config: PrepareConfig) -> None:
     from paragen_core.stages.prepare import prepare
 
-    prepare(config, Project.find().outputs)
+    project = Project.find()
+    prepare(config, project.outputs, project.settings.threads)
 
 
 @flow(name="extract", persist_result=False)
