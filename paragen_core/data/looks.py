@@ -3,9 +3,8 @@
 from collections.abc import Iterator, Sequence
 
 import numpy as np
+from numpy.typing import NDArray
 from PIL import Image
-
-from paragen_core.arrays import Array
 
 _SIDE, _COLOUR_SIDE, _CLOSE_SIDE = 32, 8, 96
 # In levels of 255. The largest difference counts, not the mean: two products may differ in one word.
@@ -40,11 +39,11 @@ def lookalikes(looks: Sequence[bytes], others: Sequence[bytes]) -> Iterator[tupl
             yield from ((start + int(row), int(other)) for other in nearest[gaps <= _TOLERANCE])
 
 
-def _coarse(looks: Array) -> Array:
+def _coarse(looks: NDArray[np.uint8]) -> NDArray[np.float32]:
     brightness = looks[:, : _SIDE**2].reshape(len(looks), 8, _SIDE // 8, 8, _SIDE // 8)
     colours = looks[:, _SIDE**2 :].reshape(len(looks), 4, _COLOUR_SIDE // 2, 2, _COLOUR_SIDE // 2)
     parts = [p.mean(axis=(2, 4), dtype=np.float32).reshape(len(looks), -1) for p in (brightness, colours)]
-    return np.concatenate(parts, axis=1) - 128
+    return np.asarray(np.concatenate(parts, axis=1) - 128, np.float32)
 
 
 def same_up_close(first: Image.Image, second: Image.Image) -> bool:

@@ -106,7 +106,8 @@ def json_table_rows(path: Path, columns: Columns) -> Iterator[Row]:
 
 def _lists_of_rows(path: Path) -> list[str]:
     """The keys that hold lists of objects, in a file of one object."""
-    lists, ended = {}, False
+    lists: dict[str, None] = {}
+    ended = False
     with _open_json(path) as file:
         for prefix, event, _ in ijson.parse(file, multiple_values=True):
             if ended:

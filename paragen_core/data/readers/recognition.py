@@ -10,7 +10,13 @@ from pathlib import Path
 from paragen_core.data.readers import amazon, coco, folders, stanford, table, visual_genome
 from paragen_core.data.readers.columns import NoColumnsError, is_header
 from paragen_core.data.readers.json_files import first_keys
-from paragen_core.data.readers.locating import files_below, is_image_name, is_web_address, packed_or_not
+from paragen_core.data.readers.locating import (
+    clean_reference,
+    files_below,
+    is_image_name,
+    is_web_address,
+    packed_or_not,
+)
 from paragen_core.data.readers.request import Request
 from paragen_core.data.readers.rows import (
     JSON_LINES_SUFFIXES,
@@ -45,7 +51,9 @@ def read_dataset(path: Path, columns: Columns | None = None, unpack: Unpack | No
         return dataset
     lists = _split_lists(request.root, dataset.files)
     # A name in two lists is held out.
-    listed = {Path(line.strip()).name: split for file, split in lists.items() for line in lines(file)}
+    listed = {
+        Path(clean_reference(line)).parts[-2:]: split for file, split in lists.items() for line in lines(file)
+    }
     own = _split_of_file(dataset.files[0], request) if len(dataset.files) == 1 else None
     records = with_implied_splits(dataset.records, request.root, listed, own)
     return replace(dataset, records=records, files=[*dataset.files, *lists])
@@ -126,7 +134,13 @@ def _data_sets(files: Sequence[Path], request: Request, faults: dict[Path, UserE
     found = []
     for members in families.values():
         own = {file: fault for file in members if (fault := _fault(file, request))}
-        if len(own) < len(members):
+        # Any JSON or .txt file may be something else, but another table with a fault is meant.
+        meant = [
+            f
+            for f, fault in own.items()
+            if not isinstance(fault, NoColumnsError) and content_suffix(f) not in (".json", ".txt")
+        ]
+        if meant or len(own) < len(members):
             # A test split may lack its texts. Any other fault in a part stops the reading.
             own = {file: fault for file, fault in own.items() if isinstance(fault, NoColumnsError)}
             found.append([file for file in members if file not in own])

@@ -44,17 +44,18 @@ def without_split(name: str) -> str:
 
 
 def with_implied_splits(
-    records: Iterable[Record], root: Path, listed: Mapping[str, Split], fallback: Split | None
+    records: Iterable[Record], root: Path, listed: Mapping[tuple[str, ...], Split], fallback: Split | None
 ) -> Iterator[Record]:
     """A record without a split takes it from the lists of names, or else from its image's path."""
     records = list(records)
     unplaced = [record for record in records if not record.split]
-    by_path = {}
+    by_path: dict[Path, Split | None] = {}
     for absolute in (True, False):
         images = {r.image for r in unplaced if Path(r.image_id).is_absolute() == absolute}
         by_path |= _by_path(images, root, below_root=not absolute)
     for place, record in enumerate(records):
-        if not record.split and (split := listed.get(record.image.name) or by_path[record.image] or fallback):
+        in_list = listed.get(record.image.parts[-2:]) or listed.get((record.image.name,))
+        if not record.split and (split := in_list or by_path[record.image] or fallback):
             records[place] = replace(record, split=split, split_is_implied=True)
     # Whoever gives nothing but val2017 means to train on it.
     if {(r.split, r.split_is_implied) for r in records} in ({("val", True)}, {("test", True)}):

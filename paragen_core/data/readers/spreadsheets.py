@@ -49,9 +49,9 @@ def _cells(sheet: Any) -> Iterator[tuple[int, list[str]]]:
 def _rows(path: Path, sheets: list[Any], columns: Columns) -> Iterator[Row]:
     tops = {sheet: list(islice(_cells(sheet), LINES_BEFORE_HEADER)) for sheet in sheets}
     headers = {
-        sheet: header
+        sheet: found
         for sheet, top in tops.items()
-        if (header := next((row for row in top if is_header(row[1], columns)), None))
+        if (found := next((row for row in top if is_header(row[1], columns)), None))
     }
     if not headers:
         named = (list(filter(None, cells)) for top in tops.values() for _, cells in top)

@@ -150,6 +150,19 @@ def test_a_missing_training_image_is_not_taken_for_its_held_out_namesake(tmp_pat
     assert [row[0] for row in read(tmp_path)[0]] == ["test/1.jpg", "train/1.jpg"]
 
 
+def test_lists_of_splits_tell_namesakes_by_their_folders(tmp_path):
+    write(
+        tmp_path, {"t.csv": "image,text\na/1.jpg,A\nb/1.jpg,B", "train.txt": "a/1.jpg", "val.txt": "b/1.jpg"}
+    )
+    assert [row[2] for row in read(tmp_path)[0]] == ["train", "val"]
+
+
+def test_a_faulty_table_is_not_passed_over_for_another(tmp_path):
+    write(tmp_path, {"t.csv": "image,text\na.jpg,A, B", "old/t.csv": "image,text\na.jpg,Old"})
+    with pytest.raises(UserError, match="line 2 has more cells"):
+        read(tmp_path)
+
+
 def test_an_accent_may_be_stored_either_way(tmp_path):
     stored = unicodedata.normalize("NFD", "Zoë.jpg")
     assert read(write(tmp_path, {stored: "", "t.csv": "image,text\nZoë.jpg,A"}))[0] == [(stored, "A", None)]
