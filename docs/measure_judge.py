@@ -4,7 +4,7 @@ import json
 import math
 import random
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from statistics import fmean
 from typing import Annotated
@@ -16,16 +16,26 @@ from scipy.stats import mannwhitneyu
 from paragen_core.config.evaluate import JudgeConfig
 from paragen_core.evaluation.coco_files import read_results
 from paragen_core.evaluation.controls import moved_to_other_images
+from paragen_core.evaluation.coverage import Coverage
+from paragen_core.evaluation.fidelity import fidelity
 from paragen_core.evaluation.image_names import image_files
 from paragen_core.evaluation.judge.judge import Claim, Judge, claims_in
 from paragen_core.evaluation.object_files import read_object_labels
 from paragen_core.evaluation.objects import ObjectLabels
+from paragen_core.evaluation.readability import sentence_faults
 from paragen_core.evaluation.verdicts import distinct_claims
 from paragen_core.features.store import Encoded
 from paragen_core.text.sentences import sentences_as_written
 from paragen_core.text.word_classes import BASIC_COLOURS
 
 COLOUR = re.compile(rf"\b(?:{'|'.join(BASIC_COLOURS)})\b")
+STOCK = ["The sky is blue.", "There are trees in the background.", "There is a building in the distance."]
+CHANGES: dict[str, Callable[[list[str]], list[str]]] = {
+    "as written": lambda sentences: sentences,
+    "with stock sentences": lambda sentences: sentences + STOCK,
+    "with the first sentence again": lambda sentences: sentences + sentences[:1],
+    "of the first sentence alone": lambda sentences: sentences[:1],
+}
 
 
 def presence(
@@ -88,7 +98,7 @@ def main(
     store = judge.sights(dict(files), user_cache_path("paragen") / "features")
     sights = [store[digest] for digest, _ in files]
     labels = read_object_labels(objects, synonyms, [[image] for image in ids])
-    judge.prepare(text for system in texts.values() for text in system)
+    judge.prepare(text for system in texts.values() for text in (*system, *STOCK))
 
     def supported(system: Sequence[str]) -> dict[str, float]:
         verdicts = list(map(judge.verdicts, sights, system))
@@ -107,6 +117,15 @@ def main(
             **presence(judge, sights, system, labels),
             **chair,
         }
+    references = [[text] for text in texts["people"]]
+    coverage = Coverage(references)
+    for path in systems:
+        for change, apply in CHANGES.items():
+            system = [" ".join(apply(sentences_as_written(text))) for text in texts[path.stem]]
+            covered, verdicts = coverage.score(system), list(map(judge.verdicts, sights, system))
+            assert covered
+            score = fidelity(covered, references, verdicts, list(map(sentence_faults, system)))
+            results[path.stem][f"fidelity {change}"] = score.total
     as_often_as_said = COLOUR.findall(" ".join(texts["people"]).lower())
     for name, pool in (
         ("any colour", BASIC_COLOURS),

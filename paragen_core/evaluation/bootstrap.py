@@ -23,14 +23,12 @@ def resample(scores: Mapping[str, Score], resamples: int, seed: int) -> pd.DataF
 
     One seed gives every system the same resamples, so the difference of two tables is a paired test.
     """
-    return pd.DataFrame(
-        {
-            name: np.concatenate(
-                [score.reweighted(w) for w in _weights(len(score.per_image), resamples, seed)]
-            )
-            for name, score in scores.items()
-        }
-    )
+    images = len(next(iter(scores.values())).per_image)
+    parts = [
+        pd.DataFrame({name: score.reweighted(weights) for name, score in scores.items()})
+        for weights in _weights(images, resamples, seed)
+    ]
+    return pd.concat(parts, ignore_index=True)
 
 
 def interval(values: "pd.Series[float]") -> list[float]:

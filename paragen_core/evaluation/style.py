@@ -4,6 +4,8 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from itertools import permutations
 
+import numpy as np
+
 from paragen_core.evaluation.overlap import OverlapScorer
 from paragen_core.text import tagging
 from paragen_core.text.sentences import only_words, split_sentences
@@ -39,17 +41,23 @@ def style_statistics(texts: Sequence[str]) -> dict[str, float]:
 
 
 def _diversity(paragraphs: Sequence[Sequence[Sequence[str]]]) -> float:
-    """100 less the mean CIDEr between two sentences of a paragraph. A repeated sentence scores 1,000."""
+    """100 less the CIDEr between two sentences of a paragraph, averaged within each and then over them.
+
+    A repeated sentence scores 1,000, so repetitive text goes below zero.
+    """
     sentences: list[str] = []
     pairs: list[tuple[int, int]] = []
+    weights: list[float] = []
     for paragraph in paragraphs:
         compared = paragraph[:_COMPARED_SENTENCES]
-        pairs += permutations(range(len(sentences), len(sentences) + len(compared)), 2)
+        own = list(permutations(range(len(sentences), len(sentences) + len(compared)), 2))
+        pairs += own
+        weights += [1 / len(own) for _ in own]
         sentences += map(" ".join, compared)
     if not pairs:
         return 100.0
     scores = OverlapScorer([[s] for s in sentences])([sentences[i] for i, _ in pairs], [j for _, j in pairs])
-    return 100 - float(scores["cider"].mean())
+    return 100 - float(np.average(scores["cider"], weights=weights))
 
 
 class TrainingSentences:

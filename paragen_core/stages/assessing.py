@@ -28,5 +28,7 @@ def assessor_for(
         images = [
             (item.digest, root / path) if path else None for item, path in zip(items, paths, strict=True)
         ]
-        judge = Judge(config.judge.within(root)).of_files(images, cache_folder)
+        judge = Judge(config.judge.within(root)).of_files(
+            images, cache_folder, [texts[0] for texts in references]
+        )
     return Assessor(references, meteor, judge=judge, objects=objects, facts=facts)

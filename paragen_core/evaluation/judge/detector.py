@@ -1,8 +1,7 @@
 """OWL-ViT in two halves: an image becomes boxes with vectors, once, and a phrase becomes a vector."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from functools import cached_property
-from itertools import groupby
 from typing import Any
 
 import numpy as np
@@ -36,7 +35,6 @@ class Detector:
         self._processing = read_json(self._folder / "preprocessor_config.json")
         self._device = best_device()
         self._precision = best_precision(self._device)
-        self._vectors: dict[str, Tensor] = {}
 
     @cached_property
     def _model(self) -> Any:
@@ -84,22 +82,22 @@ class Detector:
         return sights
 
     @torch.inference_mode()
-    def vectors(self, phrases: Iterable[str]) -> Tensor:
-        """[phrases, features]. Ask for many at once first: they are remembered."""
-        phrases = list(phrases)
-        if new := sorted(set(phrases) - self._vectors.keys()):
-            model = self._model.owlvit
-            longest = model.config.text_config.max_position_embeddings
-            tokens = dict(
-                zip(new, self._tokenizer(new, truncation=True, max_length=longest).input_ids, strict=True)
-            )
-            # Phrases of one length need no padding.
-            for _, alike in groupby(sorted(new, key=lambda p: len(tokens[p])), lambda p: len(tokens[p])):
-                for batch in batched(alike, _PHRASES_AT_ONCE):
-                    ids = torch.tensor([tokens[phrase] for phrase in batch], device=self._device)
-                    found = model.text_projection(model.text_model(input_ids=ids).pooler_output)
-                    self._vectors.update(zip(batch, normalize(found.float().cpu(), dim=1), strict=True))
-        return torch.stack([self._vectors[phrase] for phrase in phrases])
+    def vectors(self, phrases: Sequence[str]) -> Tensor:
+        """[phrases, features], of length one."""
+        model = self._model.owlvit
+        longest = model.config.text_config.max_position_embeddings
+        tokens = self._tokenizer(list(phrases), truncation=True, max_length=longest).input_ids
+        found = torch.empty(len(phrases), model.config.projection_dim)
+        # Phrases of one length need no padding.
+        for length in set(map(len, tokens)):
+            for rows in batched(
+                (row for row, ids in enumerate(tokens) if len(ids) == length), _PHRASES_AT_ONCE
+            ):
+                ids = torch.tensor([tokens[row] for row in rows], device=self._device)
+                found[rows] = (
+                    model.text_projection(model.text_model(input_ids=ids).pooler_output).float().cpu()
+                )
+        return normalize(found, dim=1)
 
 
 def sight_of(vectors: Tensor, shift: Tensor, scale: Tensor, boxes: Tensor, colours: Tensor) -> Encoded:

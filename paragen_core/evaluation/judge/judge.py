@@ -15,6 +15,7 @@ from paragen_core.evaluation.judge.detector import Detector
 from paragen_core.evaluation.verdicts import Judging, Verdict
 from paragen_core.features.caching import fill_cache
 from paragen_core.features.store import Encoded, FeatureStore
+from paragen_core.files import value_digest
 from paragen_core.text.sentences import sentences_as_written
 from paragen_core.text.things import loose_colours, things_in
 from paragen_core.text.word_classes import BASIC_COLOURS
@@ -51,6 +52,7 @@ def claims_in(sentence: str) -> tuple[Claim, ...]:
 class Judge:
     def __init__(self, config: JudgeConfig) -> None:
         self._config, self._detector = config, Detector(config)
+        self._known: dict[str, Tensor] = {}
 
     def sights(self, images: Mapping[str, Path], cache_folder: Path) -> FeatureStore:
         """What the detector sees of these images, by digest. It looks only at those that the cache lacks."""
@@ -58,9 +60,16 @@ class Judge:
         fill_cache(store, self._detector, images, "judging images")
         return store
 
-    def of_files(self, images: Sequence[tuple[str, Path] | None], cache_folder: Path) -> Judging:
-        """Each image is its digest and its path, or None where there is no file and so no verdict."""
+    def of_files(
+        self, images: Sequence[tuple[str, Path] | None], cache_folder: Path, references: Sequence[str] = ()
+    ) -> Judging:
+        """Each image is its digest and its path, or None where there is no file and so no verdict.
+
+        What the `references` name is cached with the images, since every run on them asks for it.
+        """
         store = self.sights(dict(filter(None, images)), cache_folder)
+        if references:
+            self.prepare(references, store)
 
         def judge(texts: Sequence[str]) -> list[list[Verdict]]:
             self.prepare(texts)
@@ -74,11 +83,14 @@ class Judge:
         (sight,) = self._detector([self._detector.pixels(image)])
         return [self.verdicts(sight, text) for text in texts]
 
-    def prepare(self, texts: Iterable[str]) -> None:
+    def prepare(self, texts: Iterable[str], store: FeatureStore | None = None) -> None:
         """Encodes all that these texts name together, which is far quicker than text by text."""
         sentences = {sentence for text in texts for sentence in sentences_as_written(text)}
-        if things := {claim.thing for sentence in sentences for claim in claims_in(sentence)}:
-            self._queries(sorted(things))
+        names = sorted({claim.thing for s in sentences for claim in claims_in(s)}.union(BASIC_COLOURS))
+        key = value_digest([_PROMPTS, names])
+        if store and key not in store:
+            store[key] = {"queries": self._queries(names)}
+        self._known.update(zip(names, store[key]["queries"] if store else self._queries(names), strict=True))
 
     def verdicts(self, sight: Encoded, text: str) -> list[Verdict]:
         sentences = sentences_as_written(text)
@@ -119,5 +131,9 @@ class Judge:
         }
 
     def _queries(self, names: Sequence[str]) -> Tensor:
-        vectors = self._detector.vectors(prompt.format(name) for name in names for prompt in _PROMPTS)
-        return normalize(vectors.view(len(names), len(_PROMPTS), -1).sum(dim=1), dim=1)
+        if new := [name for name in names if name not in self._known]:
+            vectors = self._detector.vectors([prompt.format(name) for name in new for prompt in _PROMPTS])
+            self._known.update(
+                zip(new, normalize(vectors.view(len(new), len(_PROMPTS), -1).sum(dim=1), dim=1), strict=True)
+            )
+        return torch.stack([self._known[name] for name in names])

@@ -78,9 +78,9 @@ def test_an_image_is_encoded_once_and_judged_alike_from_the_cache(config, tmp_pa
     (picture := halves("red", "blue")).save(tmp_path / "photos" / "COCO_val2014_007.png")
     files, text = image_files(tmp_path, [["7"]]), "A red bus passes a green tree. A dog is white."
     (direct,) = Judge(config).of_picture(picture, [text])
-    assert Judge(config).of_files(files, tmp_path / "cache")([text]) == [direct]
-    monkeypatch.delattr(detector.Detector, "pixels")
-    assert Judge(config).of_files([*files, None], tmp_path / "cache")([text, text]) == [direct, []]
+    assert Judge(config).of_files(files, tmp_path / "cache", [text])([text]) == [direct]
+    monkeypatch.delattr(detector.Detector, "_model")
+    assert Judge(config).of_files([*files, None], tmp_path / "cache", [text])([text, text]) == [direct, []]
 
 
 def test_a_judge_that_cannot_serve_is_refused_before_training(config, tmp_path):

@@ -155,6 +155,20 @@ def test_wording_is_measured():
     }
 
 
+def test_diversity_counts_each_image_once_however_long_its_paragraph():
+    varied, looping = "A dog runs by. The sky is blue.", "One cat sits down. "
+    found = [style_statistics([varied, "Birds fly.", looping * times])["diversity"] for times in (2, 6)]
+    assert found == pytest.approx([100 - 1000 / 2] * 2)
+
+
+@needs_real_data
+def test_people_get_the_diversity_that_krause_reports():
+    wanted = set(json.loads((REAL_DATA / "stanford/val_split.json").read_bytes()))
+    rows = json.loads((REAL_DATA / "stanford/paragraphs_v1.json").read_bytes())
+    texts = [row["paragraph"] for row in rows if row["image_id"] in wanted]
+    assert style_statistics(texts)["diversity"] == pytest.approx(70.49, abs=0.5)
+
+
 def test_repetition_is_counted_within_a_paragraph():
     statistics = language_statistics(["A b c d. A b c d.", "A b c d."], ["a b c d a b c d", "a b c d"])
     assert statistics["words"] == 6

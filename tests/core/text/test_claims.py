@@ -1,4 +1,6 @@
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from paragen_core.text.faults import contradicts, is_broken, restates
 from paragen_core.text.things import things_in
@@ -68,3 +70,15 @@ def test_plain_sentences_are_whole(sentence):
 )
 def test_a_sentence_is_compared_with_the_earlier_ones(earlier, sentence, restating, contradicting):
     assert (restates(sentence, earlier), contradicts(sentence, earlier)) == (restating, contradicting)
+
+
+PIECES = (
+    "a the no is are and , . - 's red light orange blue-gray two 3 bus bus's wearing he that rides 😀 犬 _"
+)
+
+
+@given(st.lists(st.sampled_from(PIECES.split()) | st.text(max_size=3), max_size=9).map(" ".join))
+def test_any_text_is_broken_or_restates_itself(text):
+    assert all(thing.name for thing in things_in(text))
+    assert is_broken(text) or restates(text, [text])
+    assert not contradicts(text, [])
