@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
-from paragen_core.evaluation.results import FIGURE_LABELS, Figures, Results, selection_score
+from paragen_core.evaluation.results import FIGURE_LABELS, Figures, Results
 
 _CONTROLS = {
     "blind": "one fixed paragraph that ignores the image (the blind control)",
@@ -29,7 +29,7 @@ def _losses(results: Results, selection: Sequence[str]) -> Iterator[str]:
     ours, bounds = results.scores["val"], results.intervals["val"]
     for control, theirs in results.controls["val"].items():
         names = dict.fromkeys((*selection, "coverage", "cider_no_length", "meteor", "cider"))
-        lost = [name for name in names if ours.get(name) is not None and _is_behind(ours, theirs, name)]
+        lost = [name for name in names if _is_behind(ours, theirs, name)]
         figures = "; ".join(
             f"{FIGURE_LABELS[name].removesuffix(' %')} {ours[name]:.1f} against {theirs[name]:.1f}"
             for name in lost
@@ -48,7 +48,8 @@ def _losses(results: Results, selection: Sequence[str]) -> Iterator[str]:
 def _is_behind(ours: Figures, theirs: Figures, name: str) -> bool:
     # The blind paragraph says only what is usually true, so being truer than it is not asked.
     is_precision = name in ("supported", "colour_agreement")
-    return not is_precision and selection_score(ours, [name]) <= selection_score(theirs, [name])
+    own, other = ours.get(name), theirs.get(name)
+    return not is_precision and own is not None and other is not None and own <= other
 
 
 def _faults(ours: Figures, people: Figures) -> Iterator[str]:

@@ -92,7 +92,7 @@ def test_runs_are_ranked_by_scores_that_all_have_from_one_judge():
     other_judge = replace(RUNS[0], params=RUNS[0].params | {"evaluate.judge": "None"})
     rules = [ranked([new, rival])[1] for rival in (RUNS[0], other_judge, old)]
     assert rules == [["fidelity"], ["coverage"], SELECTION]
-    assert "since not all have fidelity" in html_report("report", [new, old])
+    assert "since fidelity is missing for some" in html_report("report", [new, old])
     assert "val_supported" in csv_report([new, old])
 
 

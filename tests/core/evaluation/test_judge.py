@@ -90,6 +90,8 @@ def test_a_judge_that_cannot_serve_is_refused_before_training(config, tmp_path):
     check(f"evaluate.judge.detector={config.detector}")
     with pytest.raises(UserError, match="cannot be its own judge"):
         check(f"evaluate.judge.detector={config.detector}", f"extract.backbone={config.detector}/.")
+    with pytest.raises(UserError, match="needs a judge"):
+        check("evaluate.judge=null", "evaluate.selection=[supported]")
     save_siglip(tmp_path / "other")
     with pytest.raises(UserError, match="Choose an OWL-ViT"):
         check("evaluate.judge.detector=other")
