@@ -93,8 +93,8 @@ class Cluster(ExitStack):
         )
         return json.loads(self._python(script).splitlines()[-1])
 
-    def stored(self):
-        found = "s3.get_file_info(fs.FileSelector('bucket', recursive=True))"
+    def stored(self, prefix):
+        found = f"s3.get_file_info(fs.FileSelector('bucket/{prefix}', recursive=True))"
         script = f"print(*(file.path for file in {found} if file.is_file))"
         return self._python(self._with_s3(script)).split()
 

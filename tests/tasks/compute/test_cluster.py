@@ -1,11 +1,11 @@
-"""A head, two nodes with disks of their own, an S3 server, and a laptop. The tests build on each other."""
+"""A head, two nodes with disks of their own, an S3 server, and a laptop."""
 
 import re
 import signal
 
 import pytest
 from hosts import GCS, HEAD, JOBS, LAPTOP, OWN_PROCESSES, Cluster, can_make_hosts
-from stack import QUICK, UserProject, settings, stage_process, wait_for
+from stack import QUICK, UserProject, stage_process, wait_for
 
 pytestmark = [
     pytest.mark.slow,
@@ -23,17 +23,18 @@ def cluster(tmp_path_factory):
         yield made
 
 
-def on_laptop(cluster, *arguments, **options):
-    storage = {"PARAGEN_STORAGE": "s3://bucket/team", "AWS_ENDPOINT_URL": f"http://{LAPTOP}:8333"}
-    made = UserProject(*arguments, **options, **cluster.env, **storage)
+def on_laptop(cluster, folder, backbone, *assignments, **options):
+    storage = {"PARAGEN_STORAGE": f"s3://bucket/{folder.name}", "AWS_ENDPOINT_URL": f"http://{LAPTOP}:8333"}
+    small = "prepare.test_share=0", "train.selection.every=99"
+    made = UserProject(folder, backbone, *QUICK, *small, *assignments, **options, **cluster.env, **storage)
     made.prefix = cluster.laptop
     return made
 
 
 @pytest.fixture(scope="module")
 def project(cluster, tmp_path_factory, tiny_backbone):
-    small = "prepare.test_share=0", "train.selection.every=99"
-    return on_laptop(cluster, tmp_path_factory.mktemp("laptop"), tiny_backbone, *QUICK, *small, images=96)
+    """For commands that are refused, and so leave it as it is."""
+    return on_laptop(cluster, tmp_path_factory.mktemp("team", numbered=False), tiny_backbone)
 
 
 @pytest.mark.parametrize(
@@ -69,21 +70,19 @@ def test_another_version_is_named(project, tmp_path):
     assert re.search(r"The node \S+ cannot be used: it has torch 2\S+ where this machine has 1.13.0", said)
 
 
-def test_a_sweep_runs_from_a_host_that_is_no_node(cluster, project):
+def test_a_sweep_runs_from_a_host_that_is_no_node(cluster, tmp_path, tiny_backbone):
+    project = on_laptop(cluster, tmp_path, tiny_backbone, images=96)
     (project.root / "s.yaml").write_text("method: grid\nparameters:\n  train.model.coupling.alpha: [1, 2]\n")
     result = project.call("paragen", "sweep", "s.yaml", *ON_CLUSTER, PARAGEN_PARALLEL_TRIALS="2")
     assert "96 images extracted on the cluster" in result.stderr
     trials = [run for run in project.mlflow_runs() if "mlflow.parentRunId" in run.data.tags]
     assert [(run.info.status, run.data.tags["workers"]) for run in trials] == [("FINISHED", "2")] * 2
     assert all(list(cluster.disk(node).glob("node/files/*")) for node in cluster.nodes)
-    assert {path.split("/")[2] for path in cluster.stored()} == {"files"}
+    assert {path.split("/")[2] for path in cluster.stored(tmp_path.name)} == {"files"}
 
 
 def lose_the_leader(cluster, project, process):
-    newest = max(
-        project.root.glob(".paragen/checkpoints/*/order.json"), key=lambda path: path.stat().st_mtime
-    )
-    order = project.read(newest)
+    order = project.read(*project.root.glob(".paragen/checkpoints/*/order.json"))
     (leader,) = [n for n in cluster.nodes if list(cluster.disk(n).glob(f"node/scratch/{order}-0"))]
     cluster.lose(leader)
     project.wait_to_hear(process, "for a node to replace the lost one")
@@ -92,7 +91,8 @@ def lose_the_leader(cluster, project, process):
     assert "resuming after epoch" in project.said().partition("a worker was lost")[2]
 
 
-def test_the_next_run_takes_over_from_a_killed_ones_job_and_ctrl_c_stops_it(cluster, project):
+def test_the_next_run_takes_over_from_a_killed_ones_job_and_ctrl_c_stops_it(cluster, tmp_path, tiny_backbone):
+    project = on_laptop(cluster, tmp_path, tiny_backbone)
     command = "run", *ON_CLUSTER, "-S", "train.epochs=9999"
     process = project.start(*command)
     project.wait_to_hear(process, "epoch  1:")
@@ -109,17 +109,16 @@ def test_the_next_run_takes_over_from_a_killed_ones_job_and_ctrl_c_stops_it(clus
     wait_for(lambda: not cluster.running_jobs())
 
 
-def test_a_training_survives_the_loss_of_its_leading_node(cluster, project):
-    process = project.start("run", *ON_CLUSTER, *settings(["train.epochs=40", "train.model.dropout=0.2"]))
+def test_losing_the_leading_node_gives_the_weights_of_plain_dvc_on_a_node(cluster, tmp_path, tiny_backbone):
+    project = on_laptop(cluster, tmp_path, tiny_backbone, "train.epochs=40", "train.model.dropout=0.2")
+    process = project.start("run", *ON_CLUSTER)
     project.wait_to_hear(process, "epoch  2:")
     lose_the_leader(cluster, project, process)
-    (run,) = [run for run in project.mlflow_runs() if run.data.params.get("train.epochs") == "40"]
+    (run,) = project.mlflow_runs()
     assert run.info.status == "FINISHED"
     epochs = project.mlflow.get_metric_history(run.info.run_id, "epoch/train_loss")
     assert [point.step for point in epochs] == list(range(1, 41))
 
-
-def test_plain_dvc_on_a_node_with_a_shared_folder_gives_the_same_weights_undisturbed(cluster, project):
     disturbed = project.weights()
     (project.root / ".paragen/settings.toml").write_text(f'cluster = "{GCS}"\nworkers = 2\n')
     project.prefix = cluster.laptop_as_node()

@@ -19,11 +19,14 @@ def checkpoints(project):
 
 
 def test_a_killed_worker_is_replaced_and_the_weights_are_those_of_an_undisturbed_run(tmp_path, tiny_backbone):
-    project = UserProject(tmp_path, tiny_backbone, *QUICK, *LONG, PARAGEN_WORKERS="2")
+    # Cards that Ray counts, and that no machine has.
+    useless = {"RAY_OVERRIDE_RESOURCES": '{"GPU": 2}', "CUDA_VISIBLE_DEVICES": "98,99"}
+    project = UserProject(tmp_path, tiny_backbone, *QUICK, *LONG, PARAGEN_WORKERS="2", **useless)
     process = project.start("run")
     project.wait_to_hear(process, "epoch  2:")
     descendants(process, "ray::RayTrainWorker")[-1].kill()
     assert process.wait(1500) == 0, project.said()
+    assert "Ray lists a GPU that torch cannot use" in project.said()
     assert "resuming after epoch" in project.said().partition("restart 1 of 3")[2]
     assert [run.info.status for run in project.mlflow_runs()] == ["FINISHED"]
     weights = project.weights()
@@ -61,7 +64,9 @@ def test_training_goes_on_while_mlflow_and_prefect_are_down(tmp_path, tiny_backb
         (run,) = project.mlflow_runs()
         assert (run.info.run_id, run.info.status) == (result["run_id"], "FINISHED")
         assert len(project.mlflow.get_metric_history(run.info.run_id, "epoch/train_loss")) == 40
-        assert {state for _, state, _ in project.flow_runs()} == {"COMPLETED"}
+        assert [(flow, state) for flow, state, _ in project.flow_runs() if state != "COMPLETED"] == [
+            ("pipeline", "FAILED")
+        ]
     finally:
         project.call("paragen", "down")
 
