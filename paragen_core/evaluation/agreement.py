@@ -15,7 +15,7 @@ AGREEMENT_NAMES = tuple(_DETAILS)
 
 
 def _details(texts: Iterable[str], name: str) -> dict[str, set[object]]:
-    found = defaultdict(set[object])
+    found = defaultdict[str, set[object]](set)
     for text in texts:
         for sentence in sentences_as_written(text):
             for thing in things_in(sentence):
