@@ -88,21 +88,31 @@ def user_environment(parent):
 
 class UserProject:
     def __init__(self, parent, backbone, *assignments, images=48, data=None, prefix=(), **variables):
-        self.root, self.table = parent / "my project", data or write_table(parent / "photos", images)
+        self._stand_in(parent / "my project", variables)
+        self.table, self.prefix = data or write_table(parent / "photos", images), list(prefix)
         self.root.mkdir(parents=True)
         self.prefix, self.log = list(prefix), parent / "stderr.log"
         self.prefect_database = self.root / ".paragen/prefect/prefect.db"
         (self.root / "tasks.py").write_text("raise RuntimeError('the user has a module of this name')")
-        self.env = user_environment(parent) | variables
         changes = settings([f"extract.backbone={backbone}", *TINY, *assignments])
         self.call("paragen", "init", ".", "--preset", "coherent-small", "--data", self.table, *changes)
+
+    def _stand_in(self, root, variables):
+        self.root, self.prefix, self.log = root, [], root.parent / "stderr.log"
+        self.prefect_database = root / ".paragen/prefect/prefect.db"
+        self.env = user_environment(root.parent) | variables
+
+    @classmethod
+    def existing(cls, root, **variables):
+        project = cls.__new__(cls)
+        project._stand_in(root, variables)
+        return project
 
     def copy_to(self, parent):
         """With a feature cache of its own."""
         other = copy.copy(self)
-        other.root, other.log = shutil.copytree(self.root, parent / self.root.name), parent / "stderr.log"
-        other.prefect_database = other.root / self.prefect_database.relative_to(self.root)
-        other.env = user_environment(parent)
+        other._stand_in(shutil.copytree(self.root, parent / self.root.name), {})
+        other.prefix = self.prefix
         shutil.copytree(self.env["PARAGEN_CACHE_DIR"], other.env["PARAGEN_CACHE_DIR"])
         return other
 

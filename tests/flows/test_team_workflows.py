@@ -2,6 +2,7 @@
 
 import base64
 import json
+import re
 import shutil
 import signal
 import subprocess
@@ -20,7 +21,7 @@ from stack import QUICK, UserProject, free_port, ran, settings, wait_for
 
 from paragen.tasks.project.programs import git_identity
 from paragen.tasks.project.tether import end_processes
-from paragen_core.config.params import read_document, write_document
+from paragen_core.config.params import apply_assignments, read_document, write_document
 
 pytestmark = pytest.mark.slow
 SWEEP = """
@@ -58,6 +59,10 @@ def test_a_killed_sweep_resumes_and_its_winner_comes_into_the_workspace(tmp_path
     assert "report.html" in {artifact.path for artifact in project.mlflow.list_artifacts(summary["run_id"])}
     assert project.call("git", "status", "--porcelain").stdout == before
     assert not (project.root / "outputs").exists()
+    messages = [message for (message,) in project.in_prefect("SELECT message FROM flow_run_state") if message]
+    assert any(message.startswith(f"Trial {best['number']} wins") for message in messages)
+    assert {"trials", "verdict"} <= {key for (key,) in project.in_prefect("SELECT key FROM artifact")}
+    assert not project.in_prefect("SELECT name FROM task_run WHERE state_type = 'RUNNING'")
 
     experiment = best["runs"][0]["experiment"]
     project.call("git", "clone", "-q", "--bare", ".", tmp_path / "origin.git")
@@ -116,20 +121,22 @@ def test_a_hopeless_training_is_stopped(tmp_path, tiny_backbone):
     )
     assert [trial["state"] for trial in project.json("sweep", "s.yaml")["trials"]] == ["complete", "pruned"]
     assert sorted(run.info.status for run in project.mlflow_runs()) == ["FINISHED", "FINISHED", "KILLED"]
+    trials = project.in_prefect(
+        "SELECT name, state_name FROM task_run WHERE name LIKE 'trial %' ORDER BY name"
+    )
+    assert trials == [
+        ("trial 1 (train.optimizer.learning_rate=0.02)", "Completed"),
+        ("trial 2 (train.optimizer.learning_rate=1e-09)", "Pruned"),
+    ]
 
 
 def test_retraining_promotes_a_better_model_and_refuses_a_worse_one(tmp_path):
-    features = (
-        "extract.image_size=128",
-        "extract.layer=-2",
-        "train.model.hidden_size=96",
-        "train.model.pooled_size=128",
-    )
+    features = "extract.image_size=128", "extract.layer=-2"
+    sizes = "train.model.hidden_size=96", "train.model.pooled_size=128"
     rates = "train.batch_size=32", "train.optimizer.learning_rate=0.003"
-    selection = "train.selection.scores=[cider_no_length]", "train.selection.every=99", "train.epochs=1"
-    project = UserProject(
-        tmp_path, "timm/resnet18.a1_in1k", *features, *selection, *rates, images=900, PARAGEN_WORKERS="0"
-    )
+    selection = *QUICK, "evaluate.selection=[cider_no_length]", "train.selection.every=99", "train.epochs=1"
+    changes = *features, *sizes, *selection, *rates, "retrain.push=true"
+    project = UserProject(tmp_path, "timm/resnet18.a1_in1k", *changes, images=900, PARAGEN_WORKERS="0")
     project.call("git", "clone", "-q", "--bare", ".", tmp_path / "origin.git")
     project.call("git", "remote", "add", "origin", tmp_path / "origin.git")
     project.dvc("remote", "add", "--local", "-d", "store", tmp_path / "store")
@@ -137,10 +144,10 @@ def test_retraining_promotes_a_better_model_and_refuses_a_worse_one(tmp_path):
     def champion():
         return int(project.mlflow.get_model_version_by_alias("my-project", "champion").version)
 
-    def train_for(epochs):
+    def set_parameter(assignment):
         path = project.root / "params.yaml"
         document = read_document(path)
-        document["train"]["epochs"] = epochs
+        apply_assignments(document, [assignment])
         write_document(path, document)
 
     project.call("paragen", "up")
@@ -152,7 +159,7 @@ def test_retraining_promotes_a_better_model_and_refuses_a_worse_one(tmp_path):
         project.call("paragen", "promote", first["run_id"])
 
         write_table(project.table.parent, 920)
-        train_for(12)
+        set_parameter("train.epochs=12")
         process = project.start("schedule", "--cron", "* * * * *")
         wait_for(
             lambda: (
@@ -163,22 +170,26 @@ def test_retraining_promotes_a_better_model_and_refuses_a_worse_one(tmp_path):
         assert (
             "busy with another retraining" in project.call("paragen", "schedule", "--once", status=2).stderr
         )
-        wait_for(lambda: champion() == 2, seconds=900)
-        wait_for(lambda: project.flow_runs().count(("retrain", "COMPLETED", None)) >= 3)
+        wait_for(lambda: project.flow_runs().count(("retrain", "COMPLETED", None)) >= 3, seconds=900)
         process.send_signal(signal.SIGINT)
         process.wait(120)
         assert ("retrain", "CANCELLED", None) in project.flow_runs()
-        better = project.mlflow.get_model_version("my-project", "2")
-        assert "better than the champion" in better.tags["reason"]
+        better = project.mlflow.get_model_version("my-project", "2").tags["reason"]
+        assert re.search("better than the champion.*train.epochs is 12, not 1$", better)
+        assert champion() == 2
+        assert (f"Version 2, promoted: {better}",) in project.in_prefect("SELECT message FROM flow_run_state")
+        assert len(project.in_prefect("SELECT data FROM artifact WHERE key = 'decision'")) >= 3
 
         write_table(project.table.parent, 940)
-        train_for(1)
+        set_parameter("generate.max_sentences=1")
         result = project.call("paragen", "schedule", "--once", "--json")
         assert "20 images extracted" in result.stderr
-        assert ("worse than the champion" in json.loads(result.stdout)["reason"], champion()) == (True, 2)
-        project.table.unlink()
-        assert "There is no data" in project.call("paragen", "schedule", "--once", status=2).stderr
+        assert (json.loads(result.stdout)["decision"], champion()) == ("refused", 2)
+        write_table(project.table.parent, 24)
+        stopped = project.call("paragen", "schedule", "--once", status=2).stderr
+        assert "Much of the data is gone" in stopped
         assert (project.flow_runs().count(("retrain", "FAILED", None)), champion()) == (1, 2)
+        project.table.unlink()
         project.call("paragen", "promote", "--rollback")
         assert champion() == 1
     finally:
