@@ -83,6 +83,7 @@ def user_environment(parent):
         "PARAGEN_MLFLOW_PORT": str(free_port()),
         "PARAGEN_PREFECT_PORT": str(free_port()),
         "GIT_CONFIG_GLOBAL": os.devnull,
+        "OMP_WAIT_POLICY": "passive",  # on a busy machine, threads that spin starve each other
     }
 
 

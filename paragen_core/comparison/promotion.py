@@ -45,6 +45,10 @@ class Contest:
 
 
 def against_controls(new: Figures, controls: Mapping[str, Figures], selection: Sequence[str]) -> Decision:
+    if not (selection := _defined(selection, new)):
+        return Decision(
+            False, "its selection score is undefined on this data; choose another evaluate.selection"
+        )
     for control, figures in controls.items():
         for names in _deciding(selection):
             ours, theirs = selection_score(new, names), selection_score(figures, names)
@@ -72,7 +76,8 @@ def against_champion(
 
     Another recipe, or a model of the same data, must be better.
     """
-    new, label = contest.new, _label(selection)
+    new, selection = contest.new, _defined(selection, contest.new.figures)
+    label = _label(selection)
     rivals = {"the champion": contest.champion}
     if contest.benchmark:
         rivals["an earlier champion"] = contest.benchmark
@@ -122,6 +127,11 @@ def _setback(new: Scored, rival: Scored, name: str, selection: Sequence[str]) ->
 def _is_within(tolerance: float, new: Scored, rival: Scored, selection: Sequence[str]) -> bool:
     ours, theirs = (system.resamples.filter(selection).mean(axis=1) for system in (new, rival))
     return interval(ours - (1 - tolerance) * theirs)[0] > 0
+
+
+def _defined(selection: Sequence[str], figures: Figures) -> list[str]:
+    """METEOR, for one, knows only English."""
+    return [name for name in selection if figures.get(name) is not None]
 
 
 def _deciding(selection: Sequence[str]) -> list[Sequence[str]]:

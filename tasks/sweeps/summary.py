@@ -13,7 +13,8 @@ from paragen.tasks.sweeps.trials import Outcome
 from paragen.tasks.tracking.lifecycle import running
 from paragen.tasks.tracking.run_records import SWEEP_SUMMARY, SWEEP_TAG, load_record, trial_runs
 from paragen.tasks.tracking.tracker import Tracker, reaching_mlflow
-from paragen_core.comparison.leads import Scored, verdict
+from paragen_core.comparison.findings import verdict
+from paragen_core.comparison.leads import Scored
 from paragen_core.comparison.report import html_report
 from paragen_core.comparison.runs import RunRecord
 from paragen_core.config.sweep import Sweep

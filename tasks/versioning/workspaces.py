@@ -40,7 +40,9 @@ def open_workspace(project: Project, name: str) -> Project:
         # Nobody edits a file here, so files can be links into the cache, as the user's own must not be.
         config["cache"] = {"dir": str(cache_folder(project)), "type": "reflink,hardlink,copy"}
     _bring_inputs(project, root)
-    for name in project.params().networks:
+    params = project.params()
+    judge = params.evaluate.judge
+    for name in [*params.networks, *([judge.detector] if judge else [])]:
         if (project.root / name).is_dir() and not (root / name).exists():
             (root / name).parent.mkdir(parents=True, exist_ok=True)
             (root / name).symlink_to(project.root / name)

@@ -135,9 +135,9 @@ def test_every_way_of_describing_gives_the_pipelines_text(project):
     images = [project.table.parent / row["image_id"] for row in predictions]
     expected = [row["caption"] for row in predictions]
     assert paragen.load(project.root / "outputs/generate/model").describe(images) == expected
+    project.call("paragen", "promote", project.first["run_id"])
     served = mlflow.pyfunc.load_model(f"{project.mlflow_runs()[0].info.artifact_uri}/model")
     assert served.predict(pd.DataFrame({"image": [image.read_bytes() for image in images]})) == expected
-    project.call("paragen", "promote", project.first["run_id"])
     arguments = [images[0], project.table, *images[1:], "--model", "models:/my-project@champion", "--json"]
     result = project.call("paragen", "describe", *arguments, status=2)
     assert [json.loads(line)["paragraphs"] for line in result.stdout.splitlines()] == [

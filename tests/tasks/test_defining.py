@@ -4,9 +4,11 @@ import json
 import subprocess
 import sys
 
+import pytest
 from projects import new_project
 from stack import user_environment
 
+pytestmark = pytest.mark.slow
 SCRIPT = """
 import json, psutil
 from paragen.tasks.project.folder import Project

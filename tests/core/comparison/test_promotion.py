@@ -52,6 +52,15 @@ def test_a_model_must_beat_its_controls():
     assert against_controls(scored(1, cider=4, cider_no_length=6).figures, controls, SELECTION).promoted
 
 
+def test_a_reason_names_only_the_scores_that_are_defined():
+    figures, controls = (
+        scored(1, cider=4, cider_no_length=4).figures | {"meteor": None},
+        {"blind": scored(1).figures},
+    )
+    assert "its CIDEr beats" in against_controls(figures, controls, SELECTION).reason
+    assert "is undefined" in against_controls(figures, controls, ["meteor"]).reason
+
+
 class Validation:
     """Skewed scores. Images differ in how hard they are, and each model has its own luck on each."""
 

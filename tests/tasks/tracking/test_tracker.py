@@ -8,6 +8,7 @@ from projects import new_project, new_run
 from paragen.tasks.project.liveness import markers
 from paragen.tasks.servers.launching import mlflow_database
 from paragen.tasks.tracking.lifecycle import running
+from paragen.tasks.tracking.registry import Registry
 from paragen.tasks.tracking.run_records import SWEEP_SUMMARY, SWEEP_TAG, runs_to_report
 from paragen.tasks.tracking.tracker import Tracker
 
@@ -29,6 +30,7 @@ def test_a_path_is_not_read_as_a_url(name, tmp_path):
     project = new_project(tmp_path / name)
     tracker = Tracker(project)
     run_id = new_run(tracker).info.run_id
+    assert Registry(tracker).register(tracker.client.get_run(run_id)).run_id == run_id
     tracker.client.log_text(run_id, "kept", "note.txt")
     assert [path.name for path in tmp_path.iterdir()] == [name]
     assert [path.read_text() for path in project.state.rglob("note.txt")] == ["kept"]
