@@ -50,7 +50,7 @@ def test_a_model_learns_to_write_the_language(language, tmp_path):
     outputs = run_stages(config, root)
     written = read_results(outputs.predictions("val"))
     assert written == {name: paragraphs[int(name.removesuffix(".png")) % 3] for name in written}
-    evaluate(config.evaluate, outputs)
+    evaluate(config.evaluate, outputs, tmp_path / "cache")
     results = Results.load(outputs["evaluate"])
     scores, wrong = results.scores["val"], results.controls["val"]["wrong_images"]
     assert scores["bleu_4"] == pytest.approx(100, abs=0.1)
