@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
@@ -13,7 +13,7 @@ from paragen_core.files import write_json
 from paragen_core.progress import log
 from paragen_core.text.sentences import has_words
 
-MAX_SCORED_CHARACTERS = 10_000
+_MAX_LENGTH = 5_000
 """ROUGE-L and METEOR take the product of two texts' lengths."""
 _MARKER = re.compile(
     r"<(?:start|end|sos|eos|bos|pad|/?s|\|\w+\||end_of_\w+)>|\[(?:CLS|SEP|PAD)\]|\b(?:start|end)seq\b",
@@ -63,11 +63,12 @@ def _without_markers(rows: list[tuple[str, str]], path: Path) -> list[tuple[str,
     return [(i, _MARKER.sub(" ", text).strip() if _MARKER.search(text) else text) for i, text in rows]
 
 
-def _check_lengths(rows: Iterable[tuple[str, str]], path: Path) -> None:
-    if long := [image_id for image_id, text in rows if len(text) > MAX_SCORED_CHARACTERS]:
+def _check_lengths(predictions: Mapping[str, str], references: Mapping[str, list[str]], path: Path) -> None:
+    longest = {image_id: max(map(len, texts)) for image_id, texts in references.items()}
+    if long := [i for i, text in predictions.items() if len(text) * longest[i] > _MAX_LENGTH**2]:
         raise UserError(
-            f"{path} has texts over the limit of {MAX_SCORED_CHARACTERS:,} characters, "
-            f"for {some_of(long)}. Shorten or remove them."
+            f"{path}: the texts of {some_of(long)} are too long to score. A prediction's characters times "
+            f"its reference's may reach {_MAX_LENGTH:,} x {_MAX_LENGTH:,}. Shorten or remove them."
         )
 
 
@@ -77,8 +78,6 @@ def read_matched(
     """Ids, predictions and references, joined by id. A `subset` is of the ids that are predicted."""
     predictions = read_results(predictions_path)
     wanted = [row for row in _read_captions(references_path) if not subset or row[0] in predictions]
-    _check_lengths(predictions.items(), predictions_path)
-    _check_lengths(wanted, references_path)
     references: dict[str, list[str]] = {}
     for image_id, text in wanted:
         references.setdefault(image_id, []).append(text)
@@ -93,4 +92,5 @@ def read_matched(
         )
     if empty := [i for i, texts in references.items() if not has_words("".join(texts))]:
         raise UserError(f"{references_path} has no words for {some_of(empty)}. Write or remove those.")
+    _check_lengths(predictions, references, predictions_path)
     return list(references), [predictions[image_id] for image_id in references], list(references.values())

@@ -28,8 +28,9 @@ def test_json_lines_are_read_without_their_markers_and_may_be_a_subset(tmp_path)
 
 def test_texts_too_long_to_score_are_refused(tmp_path):
     path = write(tmp_path / "p.json", ["a dog " * 15_500])
-    with pytest.raises(UserError, match="limit of 10,000 characters"):
+    with pytest.raises(UserError, match="too long to score"):
         read_matched(path, path)
+    assert read_matched(path, write(tmp_path / "r.json", ["A dog."]))[0] == ["0"]
 
 
 def test_a_near_chinese_text_scores_above_an_unrelated_one():
