@@ -16,6 +16,7 @@ from paragen_core.comparison.published import published
 from paragen_core.comparison.runs import RunRecord, can_be_paired, differing_parameters, ranked
 from paragen_core.evaluation.bootstrap import interval
 from paragen_core.evaluation.results import FIGURE_LABELS, selection_score
+from paragen_core.spreadsheet import as_text
 
 _COLUMNS = (
     *("fidelity", "supported", "coverage", "colour_agreement", "chair_i", "object_recall"),
@@ -87,12 +88,6 @@ def html_report(title: str, records: Sequence[RunRecord]) -> str:
     )
 
 
-def _as_text(cell: str) -> str:
-    """A spreadsheet would run a cell that starts like a formula."""
-    is_number = cell.removeprefix("-").replace(".", "", 1).isdecimal()
-    return f"'{cell}" if cell.lstrip().startswith(("=", "+", "-", "@")) and not is_number else cell
-
-
 def csv_report(records: Sequence[RunRecord]) -> str:
     runs, selection = ranked(records)
     keys, names = (
@@ -103,7 +98,7 @@ def csv_report(records: Sequence[RunRecord]) -> str:
     table = csv.writer(text)
     table.writerow(["rank", "run_id", "name", *keys, "val_selection", *(f"val_{name}" for name in names)])
     for rank, run in enumerate(runs, 1):
-        texts = map(_as_text, [run.id, run.name, *(run.params.get(key, "") for key in keys)])
+        texts = map(as_text, [run.id, run.name, *(run.params.get(key, "") for key in keys)])
         figures = run.scored.figures
         table.writerow([rank, *texts, selection_score(figures, selection), *map(figures.get, names)])
     return text.getvalue()

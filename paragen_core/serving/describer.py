@@ -2,12 +2,15 @@
 
 import hashlib
 from collections.abc import Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass
 from io import BytesIO
-from itertools import islice
+from itertools import chain, islice, pairwise, tee
 from pathlib import Path
 from typing import Any, Self, TypeVar
 
+import psutil
+import torch
 from PIL import Image
 
 from paragen_core.batching import batched
@@ -23,6 +26,11 @@ from paragen_core.serving.model_folder import load_model_folder
 ImageLike = str | Path | bytes | Image.Image
 Given = TypeVar("Given", bound=ImageLike)
 MAX_SAMPLES = 100
+_FEWEST_AT_ONCE, MOST_AT_ONCE = 8, 64
+_WRITING_MEMORY = 500
+"""For each byte of an encoded image. It goes to a language model's keys and values, in every layer."""
+_MOST_THREADS = 4
+"""Each may hold a photograph at its full size."""
 
 
 @dataclass(frozen=True)
@@ -36,6 +44,13 @@ class Description:
 class _Loaded:
     pixels: Any
     digest: str
+    stars: int | None
+
+
+@dataclass(frozen=True)
+class _Seen:
+    subject: Subject
+    boxes: list[list[float]]
 
 
 class Describer:
@@ -73,41 +88,102 @@ class Describer:
         temperature: float | None = None,
     ) -> Iterator[tuple[Given, Description | BadImageError]]:
         """Each image in turn, with what is written about it or with what is wrong with it."""
-        writer = self._writer
-        if temperature is not None:
-            writer = writer.at_temperature(temperature)
-        _check_request(writer, stars, samples, regions)
-        for batch in batched(images, BATCH_SIZE):
-            loaded = [self._load(image) for image in batch]
-            good = [one for one in loaded if isinstance(one, _Loaded)]
-            found = self._encoder([one.pixels for one in good]) if good else []
-            seen = [self._encoder.regions(encoded, regions) for encoded in found]
-            subjects = [
-                Subject(e, stars, seed_of(one.digest)) for (e, _), one in zip(seen, good, strict=True)
-            ]
-            texts = writer.write(s.varied(n) if n else s for s in subjects for n in range(samples))
-            described = (Description(list(islice(texts, samples)), boxes) for _, boxes in seen)
-            for image, one in zip(batch, loaded, strict=True):
-                yield image, next(described) if isinstance(one, _Loaded) else one
+        self.check_rating(stars)
+        given, asked = tee(images)
+        outcomes = self.describe_rated(
+            ((image, stars) for image in asked), samples=samples, regions=regions, temperature=temperature
+        )
+        yield from zip(given, outcomes, strict=True)
 
-    def _load(self, image: ImageLike) -> _Loaded | BadImageError:
+    def describe_rated(
+        self,
+        images: Iterable[tuple[ImageLike, int | None]],
+        *,
+        samples: int = 1,
+        regions: int | None = None,
+        temperature: float | None = None,
+    ) -> Iterator[Description | BadImageError]:
+        """For images that each come with their own rating, or none."""
+        writer = self._writer if temperature is None else self._writer.at_temperature(temperature)
+        _check_request(writer, samples, regions)
+        for batch in _batches(self._seen(images, regions), samples, self._encoder.device):
+            subjects = [one.subject for one in batch if isinstance(one, _Seen)]
+            texts = writer.write(s.varied(n) if n else s for s in subjects for n in range(samples))
+            for one in batch:
+                yield Description(list(islice(texts, samples)), one.boxes) if isinstance(one, _Seen) else one
+
+    @property
+    def reads_stars(self) -> bool:
+        return self._writer.reads_stars
+
+    def check_rating(self, stars: int | None) -> None:
+        if stars is not None and not self.reads_stars:
+            raise UserError("This model was trained without ratings. Train with train.model.stars=true.")
+        if stars not in (None, 1, 2, 3, 4, 5):
+            raise UserError(f"A rating is 1 to 5 stars, not {stars!r}.")
+
+    def _seen(
+        self, images: Iterable[tuple[ImageLike, int | None]], regions: int | None
+    ) -> Iterator[_Seen | BadImageError]:
+        with ThreadPoolExecutor(min(_MOST_THREADS, torch.get_num_threads())) as pool:
+
+            def start(image: ImageLike, stars: int | None) -> Future[_Loaded | BadImageError]:
+                # Pillow reads its file on first use, and a caller may give one image twice.
+                if isinstance(image, Image.Image):
+                    image.load()
+                return pool.submit(self._load, image, stars)
+
+            started = ([start(*one) for one in batch] for batch in batched(images, BATCH_SIZE))
+            # The next batch is being read while this one is encoded.
+            for batch, _ in pairwise(chain(started, [[]])):
+                loaded = [one.result() for one in batch]
+                pixels = [one.pixels for one in loaded if isinstance(one, _Loaded)]
+                found = iter(self._encoder(pixels) if pixels else [])
+                for one in loaded:
+                    if isinstance(one, _Loaded):
+                        encoded, boxes = self._encoder.regions(next(found), regions)
+                        yield _Seen(Subject(encoded, one.stars, seed_of(one.digest)), boxes)
+                    else:
+                        yield one
+
+    def _load(self, image: ImageLike, stars: int | None) -> _Loaded | BadImageError:
         try:
+            self.check_rating(stars)
             if isinstance(image, Image.Image):
                 picture, digest = as_shown(image), hashlib.sha256(image.tobytes()).hexdigest()
             elif isinstance(image, bytes):
                 picture, digest = open_image(BytesIO(image)), hashlib.sha256(image).hexdigest()
             else:
                 picture, digest = open_image(Path(image)), file_digest(Path(image))
-        except BadImageError as fault:
-            return fault
-        return _Loaded(self._encoder.pixels(picture), digest)
+        except UserError as fault:
+            return BadImageError(str(fault))
+        return _Loaded(self._encoder.pixels(picture), digest, stars)
 
 
-def _check_request(writer: Writer, stars: int | None, samples: int, regions: int | None) -> None:
-    if stars is not None and not writer.reads_stars:
-        raise UserError("This model was trained without ratings. Train with train.model.stars=true.")
-    if stars not in (None, 1, 2, 3, 4, 5):
-        raise UserError(f"A rating is 1 to 5 stars, not {stars!r}.")
+def _batches(
+    seen: Iterable[_Seen | BadImageError], samples: int, device: torch.device
+) -> Iterator[list[_Seen | BadImageError]]:
+    """As large as half of the free memory allows, since a language model is far quicker on large ones."""
+    batch: list[_Seen | BadImageError] = []
+    paragraphs = room = 0
+    for one in seen:
+        batch.append(one)
+        if isinstance(one, _Seen):
+            size = _WRITING_MEMORY * sum(tensor.nbytes for tensor in one.subject.encoded.values())
+            room = room or min(max(_free_bytes(device) // (2 * size), _FEWEST_AT_ONCE), MOST_AT_ONCE)
+            paragraphs += samples
+        if paragraphs >= room:
+            yield batch
+            batch, paragraphs = [], 0
+    if batch:
+        yield batch
+
+
+def _free_bytes(device: torch.device) -> int:
+    return torch.cuda.mem_get_info(device)[0] if device.type == "cuda" else psutil.virtual_memory().available
+
+
+def _check_request(writer: Writer, samples: int, regions: int | None) -> None:
     if not 1 <= samples <= MAX_SAMPLES or (regions is not None and regions < 1):
         raise UserError(f"Ask for 1 to {MAX_SAMPLES} samples, and for at least one region.")
     if samples > 1 and not writer.varies:

@@ -28,34 +28,54 @@ def model_folder(reference: str | None) -> Iterator[Path]:
         yield Project.find().outputs.model
     elif (folder := Path(reference)).is_dir():
         yield folder / _WITHIN_MLFLOW_MODEL if (folder / "MLmodel").exists() else folder
-    elif _RUN.fullmatch(reference) or _REGISTERED.fullmatch(reference):
-        with _from_mlflow(reference) as downloaded:
-            yield downloaded
     else:
+        _check_is_stored(reference)
+        client = mlflow_client()
+        run_id = pinned(client, reference)[1]
+        with _naming(reference):
+            check_has_model(client.get_run(run_id))
+            with downloaded_model(client, run_id) as downloaded:
+                yield downloaded
+
+
+def _check_is_stored(reference: str) -> None:
+    if not (_RUN.fullmatch(reference) or _REGISTERED.fullmatch(reference)):
         raise UserError(f"--model {reference} is not a folder, an MLflow run id or models:/NAME@ALIAS.")
 
 
-@contextmanager
-def _from_mlflow(reference: str) -> Iterator[Path]:
+def is_alias(reference: str) -> bool:
+    return bool((registered := _REGISTERED.fullmatch(reference)) and registered[2])
+
+
+def mlflow_client() -> "MlflowClient":
     from mlflow import MlflowClient
-    from mlflow.exceptions import MlflowException
 
     from paragen.tasks.tracking.tracker import Tracker
 
+    return MlflowClient() if os.environ.get("MLFLOW_TRACKING_URI") else Tracker(Project.find()).client
+
+
+def pinned(client: "MlflowClient", reference: str) -> tuple[str, str]:
+    """A reference to the same model that no promotion moves, and the id of its run."""
+    _check_is_stored(reference)
+    if not (registered := _REGISTERED.fullmatch(reference)):
+        return reference, _RUN.sub(r"\1", reference)
+    name, alias, number = registered.groups()
+    with _naming(reference):
+        found = (
+            client.get_model_version_by_alias(name, alias)
+            if alias
+            else client.get_model_version(name, number)
+        )
+    return f"models:/{name}/{found.version}", str(found.run_id)
+
+
+@contextmanager
+def _naming(reference: str) -> Iterator[None]:
+    from mlflow.exceptions import MlflowException
+
     try:
-        client = MlflowClient() if os.environ.get("MLFLOW_TRACKING_URI") else Tracker(Project.find()).client
-        run_id = _RUN.sub(r"\1", reference)
-        if registered := _REGISTERED.fullmatch(reference):
-            name, alias, number = registered.groups()
-            found = (
-                client.get_model_version_by_alias(name, alias)
-                if alias
-                else client.get_model_version(name, number)
-            )
-            run_id = str(found.run_id)
-        check_has_model(client.get_run(run_id))
-        with downloaded_model(client, run_id) as folder:
-            yield folder
+        yield
     except MlflowException as error:
         raise UserError(f"--model {reference}: {error.message}") from error
 

@@ -22,6 +22,7 @@ _NAMES: dict[str, tuple[str, ...]] = {
     "val": ("val", "valid", "validation", "isval", "isvalid"),
     "test": ("test", "testing", "istest"),
 }
+IMAGE_COLUMNS = _NAMES["image"]
 # Tried last, and only in files whose cells can be lists.
 _LIST_NAMES = {
     "image": ("images",),
