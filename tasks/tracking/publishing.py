@@ -135,7 +135,8 @@ def log_samples(tracker: Tracker, run_id: str, folder: Path) -> None:
 
 def _log_model(tracker: Tracker, run_id: str, outputs: Outputs) -> None:
     """The model carries paragen's core, so serving it installs no package of that name from anywhere."""
-    inputs: list[ColSpec | TensorSpec] = [ColSpec("binary", "image")]
+    # MLflow would decode a binary column itself, which garbles a data URI. Bytes pass as a string too.
+    inputs: list[ColSpec | TensorSpec] = [ColSpec("string", "image")]
     if section_of("train", outputs.manifest("train").recipe.params).reads_stars:
         inputs.append(ColSpec("long", "stars", required=False))
     # The warning asks for an example input, which would put one of the user's images into the model.
