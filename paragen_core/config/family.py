@@ -44,6 +44,8 @@ class Family:
     """`module:name` of a function from the parameters, the prepared data and the cache to seconds by step."""
     benchmark: str | None = None
     """`module:name` of a function that gives figures for `paragen bench`."""
+    export: str | None = None
+    """`module:name` of a function from a writer, its encoder's spec and an empty folder to an `Exported`."""
 
 
 @cache

@@ -12,4 +12,5 @@ FAMILY = Family(
     GenerateConfig,
     PRESETS,
     estimate="paragen_core.families.pretrained.estimate:seconds_by_step",
+    export="paragen_core.families.pretrained.exporting:export",
 )

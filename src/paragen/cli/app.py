@@ -8,6 +8,7 @@ from paragen.cli import (
     bench,
     data,
     experiments,
+    handing_on,
     init,
     models,
     outside,
@@ -28,7 +29,19 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-for commands in (init, pipeline, experiments, reports, table, models, scoring, outside, bench, servers):
+for commands in (
+    init,
+    pipeline,
+    experiments,
+    reports,
+    table,
+    models,
+    handing_on,
+    scoring,
+    outside,
+    bench,
+    servers,
+):
     app.add_typer(commands.app)
 app.add_typer(data.app, name="data")
 
