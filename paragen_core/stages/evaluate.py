@@ -21,6 +21,7 @@ from paragen_core.evaluation.style import TrainingSentences
 from paragen_core.files import value_digest, write_json
 from paragen_core.stages.assessing import assessor_for
 from paragen_core.stages.outputs import Outputs
+from paragen_core.text.sentences import only_words, split_sentences
 
 _LENGTH_BIN = 5
 _SAMPLES = 12
@@ -98,7 +99,8 @@ def _write_samples(folder: Path, outputs: Outputs, items: Sequence[Item], by_ima
 def _length_histogram(**groups: Sequence[str]) -> list[dict[str, float]]:
     """The percentage of each group's texts by length, for `dvc plots`."""
     bins = {
-        name: Counter(len(text.split()) // _LENGTH_BIN for text in texts) for name, texts in groups.items()
+        name: Counter(len(only_words(split_sentences(text))) // _LENGTH_BIN for text in texts)
+        for name, texts in groups.items()
     }
     return [
         {"words": index * _LENGTH_BIN} | {name: 100 * c[index] / c.total() for name, c in bins.items()}
