@@ -8,8 +8,9 @@ _CONTROLS = {
     "blind": "one fixed paragraph that ignores the image (the blind control)",
     "wrong_images": "its own paragraphs moved to other images (the wrong-images control)",
 }
-_LEARN_MORE = "Try more epochs (-S train.epochs=N), more images, or a pretrained model (--preset best)."
-_REPEATS = "Try -S generate.trigram_penalty=2, or a lower generate.max_sentences."
+_LEARN_MORE = "more epochs (-S train.epochs=N), more images, or a pretrained model (--preset best)"
+_REPEATS = "-S generate.trigram_penalty=2, or a lower generate.max_sentences"
+_LENGTH = "paragraphs nearer the references' length (generate.max_sentences), which METEOR and CIDEr reward"
 _FAULTS = {
     "broken_sentences": ("of its sentences are unfinished or malformed", _LEARN_MORE),
     "restating_sentences": ("of its sentences restate an earlier one", _REPEATS),
@@ -19,42 +20,41 @@ _FAULTS = {
 _TOLERATED = 5.0
 """Percentage points above the references' own share."""
 
+Problem = tuple[str, list[str]]
+"""What is wrong, and its remedies."""
+
 
 def diagnose(results: Results, selection: Sequence[str]) -> list[str]:
-    """From validation alone. Empty where nothing is plainly wrong."""
-    return [*_losses(results, selection), *_faults(results.scores["val"], results.references.get("val", {}))]
+    """From validation alone: a line for each problem, and a last one of remedies. Empty if there is none."""
+    problems = [
+        *_losses(results, selection),
+        *_faults(results.scores["val"], results.references.get("val", {})),
+    ]
+    remedies = dict.fromkeys(remedy for _, own in problems for remedy in own)
+    return [*(problem for problem, _ in problems), f"Try {'. Try '.join(remedies)}."] if problems else []
 
 
-def _losses(results: Results, selection: Sequence[str]) -> Iterator[str]:
+def _losses(results: Results, selection: Sequence[str]) -> Iterator[Problem]:
     ours, bounds = results.scores["val"], results.intervals["val"]
-    for control, theirs in results.controls["val"].items():
-        names = dict.fromkeys((*selection, "coverage", "cider_no_length", "meteor", "cider"))
-        lost = [name for name in names if _is_behind(ours, theirs, name)]
-        figures = "; ".join(
-            f"{FIGURE_LABELS[name].removesuffix(' %')} {ours[name]:.1f} against {theirs[name]:.1f}"
-            for name in lost
-        )
-        if set(lost) - {"meteor", "cider"}:
-            yield f"The model does not beat {_CONTROLS[control]}: {figures}. {_LEARN_MORE}"
-        elif lost:
-            yield (
-                f"The model does not beat {_CONTROLS[control]} on {figures}. It does on the scores that "
-                "ignore length, so try paragraphs nearer the references' length (generate.max_sentences)."
-            )
-        elif control == "blind" and bounds.get("coverage", [1])[0] <= 0:
-            yield f"The model's coverage is within noise of zero: it may ignore the images. {_LEARN_MORE}"
-
-
-def _is_behind(ours: Figures, theirs: Figures, name: str) -> bool:
     # The blind paragraph says only what is usually true, so being truer than it is not asked.
-    is_precision = name in ("supported", "colour_agreement")
-    own, other = ours.get(name), theirs.get(name)
-    return not is_precision and own is not None and other is not None and own <= other
+    own = [name for name in selection if name not in ("supported", "colour_agreement")]
+    for control, theirs in results.controls["val"].items():
+        lost = {
+            name: f"{FIGURE_LABELS[name].removesuffix(' %')} {score:.1f} against {other:.1f}"
+            for name in (*own, "coverage", "cider_no_length", "meteor", "cider")
+            if (score := ours.get(name)) is not None
+            and (other := theirs.get(name)) is not None
+            and score <= other
+        }
+        if lost:
+            remedy = _LEARN_MORE if lost.keys() - {"meteor", "cider"} else _LENGTH
+            yield f"The model does not beat {_CONTROLS[control]}: {'; '.join(lost.values())}.", [remedy]
+        elif control == "blind" and bounds.get("coverage", [1])[0] <= 0:
+            yield "The model's coverage is within noise of zero: it may ignore the images.", [_LEARN_MORE]
 
 
-def _faults(ours: Figures, people: Figures) -> Iterator[str]:
+def _faults(ours: Figures, people: Figures) -> Iterator[Problem]:
     usual = {name: people.get(name) or 0.0 for name in _FAULTS}
     if found := [name for name in _FAULTS if (ours.get(name) or 0.0) > usual[name] + _TOLERATED]:
         shares = [f"{ours[name]:.0f}% {_FAULTS[name][0]} (references: {usual[name]:.0f}%)" for name in found]
-        remedies = dict.fromkeys(_FAULTS[name][1] for name in found)
-        yield f"The model writes broken text: {', and '.join(shares)}. {' '.join(remedies)}"
+        yield f"The model writes broken text: {', and '.join(shares)}.", [_FAULTS[name][1] for name in found]

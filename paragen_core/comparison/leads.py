@@ -54,25 +54,3 @@ def lead(first: Scored, second: Scored, names: Sequence[str]) -> Lead:
 
 def length_free(names: Sequence[str]) -> list[str]:
     return ["cider_no_length" if name == "cider" else name for name in names]
-
-
-def verdict(winner: Scored, others: Sequence[Scored], names: Sequence[str]) -> list[str]:
-    """What can be said of the winner's lead over `others`, which are in order of rank."""
-    if not others:
-        return []
-    leads = [lead(winner, other, names) for other in others]
-    within_noise = sum(one.low <= 0 for one in leads)
-    findings = [f"The winner's lead over the runner-up is {leads[0]}, which is {_standing(leads[0])}."]
-    if within_noise:
-        findings.append(f"It cannot be told apart from {within_noise} of the {len(others)} others.")
-    if "cider" in names:
-        closest = min((lead(winner, other, length_free(names)) for other in others), key=lambda one: one.size)
-        outcome = "vanishes" if closest.size <= 0 else f"remains, and is {_standing(closest)}"
-        findings.append(
-            f"Without CIDEr's length penalty the lead {outcome}: {closest} over the best of the rest."
-        )
-    return findings
-
-
-def _standing(one: Lead) -> str:
-    return "beyond noise" if one.low > 0 else "within noise"
