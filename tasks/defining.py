@@ -8,7 +8,8 @@ from prefect import State, Task
 from paragen.tasks.servers.outcomes import result_of
 from paragen_core.progress import log
 
-P, R = ParamSpec("P"), TypeVar("R")
+P = ParamSpec("P")
+R = TypeVar("R")
 _RETRY_SECONDS = [2.0, 10.0]
 
 

@@ -125,7 +125,7 @@ def _setback(new: Scored, rival: Scored, name: str, selection: Sequence[str]) ->
 
 
 def _is_within(tolerance: float, new: Scored, rival: Scored, selection: Sequence[str]) -> bool:
-    ours, theirs = (system.resamples.filter(selection).mean(axis=1) for system in (new, rival))
+    ours, theirs = (system.resamples.filter(list(selection)).mean(axis=1) for system in (new, rival))
     return interval(ours - (1 - tolerance) * theirs)[0] > 0
 
 

@@ -4,7 +4,8 @@ import ast
 from collections.abc import Mapping
 from contextlib import suppress
 
-from paragen_core.config.params import Document, assign, flatten, validate
+from paragen_core.config.keys import assign
+from paragen_core.config.params import Document, flatten, validate
 from paragen_core.errors import UserError
 
 _NOT_OF_THE_RECIPE = ("prepare.source.", "generate.splits", "evaluate.", "retrain.")

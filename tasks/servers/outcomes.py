@@ -8,7 +8,6 @@ from typing import Any, TypeVar, cast
 import httpx
 from prefect import State
 from prefect.artifacts import create_table_artifact
-from prefect.results import ResultRecord
 from prefect.states import Completed
 
 R = TypeVar("R")
@@ -20,9 +19,10 @@ def concluded(result: R, message: str, name: str = "Completed") -> R:
 
 
 def result_of(returned: R) -> R:
+    """Prefect wraps a state's data in a record once it has seen the state."""
     if not isinstance(returned, State):
         return returned
-    return cast(R, returned.data.result if isinstance(returned.data, ResultRecord) else returned.data)
+    return cast(R, getattr(returned.data, "result", returned.data))
 
 
 def show_table(key: str, rows: Sequence[Mapping[str, Any]]) -> None:
