@@ -5,7 +5,8 @@ import signal
 
 import pytest
 from hosts import GCS, HEAD, JOBS, LAPTOP, OWN_PROCESSES, Cluster, can_make_hosts
-from stack import QUICK, UserProject, stage_process, wait_for
+from stack import QUICK, UserProject, settings, stage_process, wait_for
+from tiny_vlms import save_vlm
 
 pytestmark = [
     pytest.mark.slow,
@@ -92,8 +93,11 @@ def lose_the_leader(cluster, project, process):
 
 
 def test_the_next_run_takes_over_from_a_killed_ones_job_and_ctrl_c_stops_it(cluster, tmp_path, tiny_backbone):
+    """With the pretrained family, whose workers need a base model that they can neither see nor fetch."""
     project = on_laptop(cluster, tmp_path, tiny_backbone)
-    command = "run", *ON_CLUSTER, "-S", "train.epochs=9999"
+    base = f"extract={{model: {save_vlm(tmp_path / 'base')}, precision: float32}}"
+    endless = "train={epochs: 9999, min_steps: 1, selection: {every: 9999, scores: [cider]}}"
+    command = "run", *ON_CLUSTER, "--preset", "best", *settings([base, endless])
     process = project.start(*command)
     project.wait_to_hear(process, "epoch  1:")
     stage_process(process, "train").kill()

@@ -7,10 +7,12 @@ import venv
 from importlib import metadata
 from pathlib import Path
 
+import pytest
 from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
 from projects import new_project, new_run
-from samples import ROOT, run_stages, small_params
+from samples import ROOT, params, run_stages, small_params
+from tiny_vlms import save_vlm
 
 import paragen
 from paragen.tasks.project.requirements import packages_imported_by
@@ -67,8 +69,23 @@ def environment_of(lines, folder):
     return folder / "bin/python"
 
 
-def test_a_published_model_works_with_its_listed_requirements_alone(tmp_path, tiny_backbone):
-    outputs = run_stages(small_params("coherent-small", tiny_backbone), tmp_path / "stages")
+def recurrent(folder, backbone):
+    return small_params("coherent-small", backbone)
+
+
+def pretrained(folder, _):
+    return params(
+        "prepare.source.count=20",
+        f"extract={{model: {save_vlm(folder / 'base')}, precision: float32}}",
+        "train={epochs: 1, min_steps: 1, selection: {scores: [cider], max_words: 5}}",
+        "generate={max_sentences: 2, max_words: 5}",
+        preset="best",
+    )
+
+
+@pytest.mark.parametrize("recipe", [recurrent, pretrained])
+def test_a_published_model_works_with_its_listed_requirements_alone(recipe, tmp_path, tiny_backbone):
+    outputs = run_stages(recipe(tmp_path, tiny_backbone), tmp_path / "stages")
     tracker = Tracker(new_project(tmp_path))
     run = new_run(tracker).info
     publishing._log_model(tracker, run.run_id, outputs)
