@@ -150,5 +150,6 @@ class Cluster(ExitStack):
         # Unless this file is in its home folder, Ray probes the cloud providers' metadata addresses.
         (disk / "ray_bootstrap_config.yaml").write_text("{}")
         own = {name: str(self._home) for name in ("HOME", "TMPDIR", "PARAGEN_CACHE_DIR")}
-        env = own | {"RAY_AUTH_MODE": "token", "PYTHONUNBUFFERED": "1"}
+        # On a busy machine, a node needs more than the half minute that Ray gives it to start.
+        env = own | {"RAY_AUTH_MODE": "token", "PYTHONUNBUFFERED": "1", "RAY_raylet_start_wait_time_s": "300"}
         return self._serve(address, [*self._on(address), *command], env, "Ray runtime started")

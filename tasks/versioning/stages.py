@@ -2,11 +2,15 @@
 
 import json
 import os
+import re
 import subprocess
 import tempfile
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import IO, Any
+
+import psutil
 
 from paragen.tasks.project import news
 from paragen.tasks.project.folder import Project
@@ -43,12 +47,25 @@ def write_code_digests(project: Project) -> None:
         (folder / stage).write_text(digest)
 
 
+def _drop_dead_lock(project: Project) -> None:
+    """DVC takes any process with a killed one's id for the lock's holder, and containers reuse ids."""
+    lock = project.root / ".dvc/tmp/rwlock"
+    holders = re.findall(r'"pid": (\d+)', lock.read_text(encoding="utf-8")) if lock.exists() else []
+    for holder in holders:
+        with suppress(psutil.NoSuchProcess):
+            if any("dvc" in word for word in psutil.Process(int(holder)).cmdline()):
+                return
+    if holders:
+        lock.unlink()
+
+
 def stale_stages(project: Project) -> set[str]:
     """The stages whose own inputs have changed. Those after them may have to run too."""
     folder = project.outputs["code"]
     noted = {stage: (folder / stage).read_text() for stage in STAGES if (folder / stage).exists()}
     if noted != code_digests(project):
         return set(STAGES)
+    _drop_dead_lock(project)
     return set(json.loads(output_of(project.root, "dvc", "status", "--json"))) - {"code"}
 
 
@@ -74,6 +91,7 @@ def run_stages(
 
     `watch` is given the training's history twice a second, and stops everything by raising.
     """
+    _drop_dead_lock(project)
     stages = dict.fromkeys(STAGES, "cached")
     history: list[Epoch] = []
 
