@@ -32,6 +32,8 @@ _OBJECT_STORE_BYTES = 100 * 2**20
 def local_cluster() -> Iterator[None]:
     """Import Ray inside, since it reads its variables when it is imported."""
     others = set(psutil.Process().children(recursive=True))
+    # Workers need the user's own home, which holds the pretrained models.
+    for_workers = {"env_vars": {"HOME": str(Path.home())}}
     interrupt = signal.getsignal(signal.SIGINT)
     # Under /tmp, because Ray's socket paths must stay short.
     with tempfile.TemporaryDirectory(prefix="ray-", dir="/tmp", ignore_cleanup_errors=True) as home:
@@ -49,6 +51,7 @@ def local_cluster() -> Iterator[None]:
                         object_store_memory=_OBJECT_STORE_BYTES,
                         log_to_driver=False,
                         logging_level=logging.ERROR,
+                        runtime_env=for_workers,
                         _temp_dir=home,
                     )
                 yield

@@ -4,6 +4,7 @@ import json
 import os
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 
@@ -26,7 +27,7 @@ def job(team, tell, died=Path(sys.argv[1], "died")):
         died.touch()
         os._exit(1)
     if team.leads:
-        tell("note", f"{ranks} on {team.device}")
+        tell("note", f"{ranks} on {team.device} in {Path.home()}")
         raise UserError("a mistake")
     time.sleep(3600)
 
@@ -61,6 +62,6 @@ def test_a_useless_gpu_a_busy_cluster_and_a_loss_are_got_over_and_a_mistake_is_n
     assert told == [
         "Ray lists a GPU that torch cannot use, so the CPU is used",
         "the cluster is busy; waiting for room",
-        "[0, 1] on cpu",
+        f"[0, 1] on cpu in {Path.home()}",
         "UserError('a mistake')",
     ]
