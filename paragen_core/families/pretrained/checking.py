@@ -44,7 +44,10 @@ def claims_in(sentence: str) -> Iterator[Claim]:
         if thing.plural:
             name = name.removesuffix(thing.head) + plurals.get(thing.head, thing.head)
         article = "" if thing.plural else "an " if name[0] in "aeiou" else "a "
-        yield Claim("thing", f"{be.title()} there {article}{name} in the image?", _YES_OR_NO, ("yes",))
+        # A small model leans to yes on the first question, and to no on the second. Their errors differ.
+        yield Claim("seen", f"Can you see {article}{name}?", _YES_OR_NO, ("yes",))
+        there = f"{be.title()} there {article}{name} in the image? Answer yes or no."
+        yield Claim("there", there, _YES_OR_NO, ("yes",))
         if thing.colours:
             yield Claim(
                 "colour", f"What color {be} the {name}? Answer with one word.", _COLOURS, thing.colours

@@ -1,15 +1,22 @@
 """Which candidate becomes a paragraph's next sentence."""
 
+import re
 from collections.abc import Sequence
 
 from paragen_core.families.pretrained.checking import Checker, claims_in
 from paragen_core.families.pretrained.drafting import Candidate
-from paragen_core.text.faults import content_of, contradicts, is_broken, restates
+from paragen_core.text.faults import content_of, contradicts, is_broken
 from paragen_core.text.sentences import only_words, split_sentences
 from paragen_core.text.things import things_in
+from paragen_core.text.word_classes import COLOURS
 
-_LEAST_BELIEF = {"thing": 0.88, "colour": 0.3, "count": 0.4}
-_WORTH = {"new": 0.1, "col": 0.1, "agree": 0.0, "novel": 0.0}
+_LEAST_BELIEF = {"seen": 0.77, "there": 0.04, "colour": 0.1, "count": 0.4}
+_WORTH = {"new": 0.15, "col": 0.2, "agree": 1.0, "novel": 0.3}
+
+
+_COLOUR = f"(?:{'|'.join(COLOURS)})"
+_COLOURED_TWICE = re.compile(rf"The {_COLOUR} (?:and \w+ )?\w+ (?:is|are) {_COLOUR}\b")
+_DENIAL = re.compile(r"\b(?:no|not|nobody|nothing)\b|n't\b", re.IGNORECASE)
 
 
 def _four_grams(sentences: Sequence[str]) -> list[tuple[str, ...]]:
@@ -24,7 +31,10 @@ def _reads_well(candidate: Candidate, english: bool) -> bool:
     runs = _four_grams([text])
     if len(set(runs).difference(_four_grams(earlier))) < len(runs):
         return False
-    return not (english and (is_broken(text) or restates(text, earlier) or contradicts(text, earlier)))
+    if not english:
+        return True
+    adds_nothing = content_of(text) <= set().union(*map(content_of, earlier))
+    return not (is_broken(text) or adds_nothing or contradicts(text, earlier) or _COLOURED_TWICE.match(text))
 
 
 def _worth(candidate: Candidate, english: bool) -> float:
@@ -57,6 +67,9 @@ def choose(
         sorted((c for c in group if _reads_well(c, english)), key=lambda c: -_worth(c, english))
         for group in groups
     ]
+    if checker:
+        # That something is absent cannot be checked, and is seldom more than padding.
+        ranked = [[c for c in group if not _DENIAL.search(c.text)] for group in ranked]
     waiting = [group for group in ranked if group]
     while checker and waiting:
         claims = [[(group[0].draft.place, claim) for claim in claims_in(group[0].text)] for group in waiting]

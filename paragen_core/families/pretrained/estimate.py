@@ -15,7 +15,7 @@ from paragen_core.features.store import FeatureStore
 
 _SHARE_OF_PEAK = {"encoding": 0.75, "training": 0.6, "writing": 0.4}
 """Measured on a CPU. A GPU falls further short of its peak."""
-_TOKENS_A_QUESTION = 4
+_TOKENS_A_QUESTION = 8
 """For each token of the paragraph, checking reads about this many."""
 
 
@@ -52,7 +52,7 @@ def seconds_by_step(params: Any, prepared: Prepared, cache_folder: Path) -> dict
     read = prompt + answer * generate.candidates + generate.checked * (prompt + answer * _TOKENS_A_QUESTION)
     operations = {
         "encoding": new * patches * _operations_a_token(vision, 2, patches),
-        "training": 2 * params.train.epochs * len(texts) * (prompt + answer) * token,
+        "training": 2 * params.train.epochs * params.train.repeats_for(len(texts)) * len(texts) * (prompt + answer) * token,
         "writing": scored * read * token,
     }
     peak = _operations_a_second(base)

@@ -46,7 +46,7 @@ def training(config: TrainConfig, inputs: Inputs) -> Training:
 
     return Training(
         FineTuning(model, config),
-        ParagraphExamples(examples, inputs.features),
+        ParagraphExamples(examples * config.repeats_for(len(examples)), inputs.features),
         ParagraphExamples(held_out, inputs.features),
         PlainWriter(model, tuning, config.selection).write,
         save,

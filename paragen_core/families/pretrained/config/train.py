@@ -1,5 +1,6 @@
 """Parameters of the train stage."""
 
+import math
 from typing import Annotated
 
 from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt
@@ -50,14 +51,16 @@ class TrainConfig(TrainSection):
 
     kind: str = "pretrained"
     """The family of models. A preset sets it."""
-    epochs: NonNegativeInt = 2
+    epochs: NonNegativeInt = 1
     """Passes over the training examples. The rate falls to zero over them. 0 trains nothing."""
+    min_examples: PositiveInt = 1200
+    """With fewer examples, an epoch shows each of them again, up to three times in all."""
     batch_size: PositiveInt = 8
     """Examples in a step, over all workers together."""
     min_steps: PositiveInt = 40
     """Batches shrink until an epoch has this many steps, since a few steps cannot learn small data."""
     optimizer: OptimizerSection = OptimizerSection(learning_rate=6e-4, clip_norm=100.0)
-    selection: SelectionConfig = SelectionConfig(scores=["coverage"], every=2, images=64)
+    selection: SelectionConfig = SelectionConfig(scores=["coverage"], images=64)
     max_sentences: PositiveInt | None = None
     """Training paragraphs are cut to this many sentences. `null` cuts none."""
     max_tokens: PositiveInt = 256
@@ -80,6 +83,9 @@ class TrainConfig(TrainSection):
     @property
     def reads_stars(self) -> bool:
         return self.model.stars
+
+    def repeats_for(self, examples: int) -> int:
+        return min(3, math.ceil(self.min_examples / examples))
 
     def check_against(self, texts: TrainingTexts) -> None:
         if self.model.stars and self.epochs:

@@ -61,6 +61,7 @@ def run(tmp_path_factory):
             "prepare.source={kind: files, path: data}",
             f"extract={{model: {models(architecture)}, precision: float32}}",
             "train.selection.scores=[cider]",
+            "train.min_examples=1",
             "generate={target_words: null, checked: false, candidates: 1}",
             *assignments,
             preset=preset,
