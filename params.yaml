@@ -142,9 +142,9 @@ evaluate:
     - fidelity
   judge:
     detector: google/owlvit-base-patch32
-    detector_revision: main
-    matcher: google/siglip2-base-patch16-224
-    matcher_revision: main
+    revision: main
+    least_presence: 0.018
+    least_colour: 0.04
   objects: null
   synonyms: null
 retrain:

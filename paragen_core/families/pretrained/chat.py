@@ -1,7 +1,7 @@
 """Questions and answers as tokens, by the model's own processor and chat template."""
 
 from collections.abc import Sequence
-from functools import lru_cache
+from functools import cache, lru_cache
 
 from PIL import Image
 
@@ -42,6 +42,7 @@ class Chat:
         ends = [token for token in self._tokens(ending, is_text=False)[0] if token in self.special]
         self.end: int = ends[0] if ends else tokenizer.eos_token_id
         self.vocabulary_size = len(tokenizer)
+        self.word = cache(lambda token: self.text([token]).strip().lower())
         self.question = lru_cache(2**14)(self._question)
 
     def _tokens(self, text: str, is_text: bool = True) -> tuple[Ids, list[int]]:

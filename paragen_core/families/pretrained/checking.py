@@ -35,6 +35,8 @@ class Claim:
     """Each word that can answer it, and what that word means."""
     said: tuple[str, ...]
     """The meanings that the sentence gives."""
+    nouns: tuple[str, ...] = ()
+    """The words that cannot be written if it is false."""
 
 
 def claims_in(sentence: str) -> Iterator[Claim]:
@@ -44,10 +46,11 @@ def claims_in(sentence: str) -> Iterator[Claim]:
         if thing.plural:
             name = name.removesuffix(thing.head) + plurals.get(thing.head, thing.head)
         article = "" if thing.plural else "an " if name[0] in "aeiou" else "a "
+        nouns = () if " " in name else (name,)
         # A small model leans to yes on the first question, and to no on the second. Their errors differ.
-        yield Claim("seen", f"Can you see {article}{name}?", _YES_OR_NO, ("yes",))
+        yield Claim("seen", f"Can you see {article}{name}?", _YES_OR_NO, ("yes",), nouns)
         there = f"{be.title()} there {article}{name} in the image? Answer yes or no."
-        yield Claim("there", there, _YES_OR_NO, ("yes",))
+        yield Claim("there", there, _YES_OR_NO, ("yes",), nouns)
         if thing.colours:
             yield Claim(
                 "colour", f"What color {be} the {name}? Answer with one word.", _COLOURS, thing.colours

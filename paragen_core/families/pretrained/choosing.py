@@ -4,14 +4,14 @@ import re
 from collections.abc import Sequence
 
 from paragen_core.families.pretrained.checking import Checker, claims_in
+from paragen_core.families.pretrained.config.generate import BeliefConfig
 from paragen_core.families.pretrained.drafting import Candidate
 from paragen_core.text.faults import content_of, contradicts, is_broken
 from paragen_core.text.sentences import only_words, split_sentences
 from paragen_core.text.things import things_in
 from paragen_core.text.word_classes import COLOURS
 
-_LEAST_BELIEF = {"seen": 0.77, "there": 0.04, "colour": 0.1, "count": 0.4}
-_WORTH = {"new": 0.15, "col": 0.2, "agree": 1.0, "novel": 0.3}
+_WORTH = {"new": 0.15, "col": 0.35, "agree": 1.0, "novel": 0.2}
 
 
 _COLOUR = f"(?:{'|'.join(COLOURS)})"
@@ -60,7 +60,7 @@ def _worth(candidate: Candidate, english: bool) -> float:
 
 
 def choose(
-    groups: Sequence[Sequence[Candidate]], english: bool, checker: Checker | None
+    groups: Sequence[Sequence[Candidate]], english: bool, checker: Checker | None, least: BeliefConfig
 ) -> list[Candidate | None]:
     """The best that reads well and is borne out. Only as many are checked as it takes to find it."""
     ranked = [
@@ -74,12 +74,10 @@ def choose(
     while checker and waiting:
         claims = [[(group[0].draft.place, claim) for claim in claims_in(group[0].text)] for group in waiting]
         checker.ask(claim for some in claims for claim in some)
-        refused = [
-            group
-            for group, some in zip(waiting, claims, strict=True)
-            if any(checker.belief(image, claim) < _LEAST_BELIEF[claim.kind] for image, claim in some)
-        ]
-        for group in refused:
-            del group[0]
+        refused = []
+        for group, some in zip(waiting, claims, strict=True):
+            if false := [c for image, c in some if checker.belief(image, c) < getattr(least, c.kind)]:
+                group.pop(0).draft.avoided.update(noun for claim in false for noun in claim.nouns)
+                refused.append(group)
         waiting = [group for group in refused if group]
     return [group[0] if group else None for group in ranked]

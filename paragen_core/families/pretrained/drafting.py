@@ -38,6 +38,8 @@ class Draft:
     """How often each token came after each pair."""
     candidates: list["Candidate"] = field(default_factory=list)
     """Of every round so far."""
+    avoided: set[str] = field(default_factory=set)
+    """Words that are not to be written again, since the image does not bear them out."""
     failures: int = 0
     """Rounds in a row that gave no sentence."""
 
@@ -76,8 +78,8 @@ class Drafter:
     target_words: int | None
     temperatures: Sequence[float]
     """One for each candidate."""
-    retry_temperature: float = 0.7
-    most_failures: int = 2
+    retry_temperature: float = 0.5
+    most_failures: int = 3
 
     @torch.no_grad()
     def paragraphs(self, subjects: Sequence[Subject], prompts: Sequence[str], choose: Choose) -> list[str]:
@@ -131,13 +133,16 @@ class Drafter:
             going, logits = [going[row] for row in rows], logits[rows] if len(rows) < len(going) else logits
 
     def _add_tokens(self, candidates: Sequence[Candidate], logits: Tensor) -> None:
-        logits[:, self.model.chat.special] = -torch.inf
+        chat = self.model.chat
+        logits[:, chat.special] = -torch.inf
         top = logits.topk(min(_LIKELIEST, logits.shape[1]))
         odds = top.values.log_softmax(dim=1)
         for candidate, tokens, own in zip(candidates, top.indices.tolist(), odds.cpu().numpy(), strict=True):
             draft = candidate.draft
             earlier = draft.followers.get(tuple((draft.tokens[-2:] + candidate.tokens)[-2:]), {})
             scores = own - self.config.trigram_penalty * np.array([earlier.get(token, 0) for token in tokens])
+            if draft.avoided:
+                scores[[chat.word(token) in draft.avoided for token in tokens]] = -np.inf
             if candidate.temperature:
                 scores += candidate.temperature * draft.chance.gumbel(size=len(tokens))
             candidate.tokens.append(tokens[best := int(scores.argmax())])

@@ -52,7 +52,12 @@ def seconds_by_step(params: Any, prepared: Prepared, cache_folder: Path) -> dict
     read = prompt + answer * generate.candidates + generate.checked * (prompt + answer * _TOKENS_A_QUESTION)
     operations = {
         "encoding": new * patches * _operations_a_token(vision, 2, patches),
-        "training": 2 * params.train.epochs * params.train.repeats_for(len(texts)) * len(texts) * (prompt + answer) * token,
+        "training": 2
+        * params.train.epochs
+        * params.train.repeats_for(len(texts))
+        * len(texts)
+        * (prompt + answer)
+        * token,
         "writing": scored * read * token,
     }
     peak = _operations_a_second(base)

@@ -75,4 +75,4 @@ class CheckedWriter(PlainWriter, Writer):
 
     def _chooser(self, subjects: Sequence[Subject]) -> Choose:
         checker = Checker(self.checking_model, subjects) if self.checking_model else None
-        return partial(choose, english=self.tuning.english, checker=checker)
+        return partial(choose, english=self.tuning.english, checker=checker, least=self.decoding.least_belief)

@@ -1,19 +1,36 @@
 """Parameters of the generate stage."""
 
+from typing import Annotated
+
 from pydantic import Field, PositiveFloat
 
 from paragen_core.config.family_sections import GenerateSection
+from paragen_core.config.section import Section
 from paragen_core.families.pretrained.config.decoding import DecodingConfig
+
+Probability = Annotated[float, Field(ge=0, le=1)]
+
+
+class BeliefConfig(Section):
+    seen: Probability = 0.75
+    """Of yes to "Can you see a THING?", for a sentence to pass. Higher is truer, and says less."""
+    there: Probability = 0.03
+    """Of yes to "Is there a THING in the image? Answer yes or no.", to which a small model leans to no."""
+    colour: Probability = 0.15
+    """Of the colours that the sentence gives a thing, when asked for its colour."""
+    count: Probability = 0.4
+    """Of the number that the sentence gives, when asked how many there are."""
 
 
 class ChoosingConfig(DecodingConfig):
     candidates: int = Field(4, ge=1, le=64)
     """Each sentence is the best of this many. 1 is plain decoding."""
-    candidate_temperature: PositiveFloat = 0.7
+    candidate_temperature: PositiveFloat = 0.6
     """Of the candidates after the first."""
     checked: bool = True
     """Ask the untrained model about each thing, colour and count that a candidate names, and refuse it if
     the image does not bear them out. Only for English, and not for a model that reads stars."""
+    least_belief: BeliefConfig = BeliefConfig()
 
 
 class GenerateConfig(ChoosingConfig, GenerateSection):

@@ -4,15 +4,17 @@ from types import SimpleNamespace
 
 import pytest
 
-from paragen_core.families.pretrained.checking import claims_in
 from paragen_core.families.pretrained.choosing import choose
+from paragen_core.families.pretrained.config.generate import BeliefConfig
 from paragen_core.families.pretrained.drafting import Candidate
 from paragen_core.families.pretrained.prose import joined, with_stop
 
 SEEN = {
-    "Is there a gondola in the image?": "yes",
-    "Is there a canal in the image?": "yes",
-    "Are there pigeons in the image?": "yes",
+    **{f"Can you see {thing}?": "yes" for thing in ("a gondola", "a canal", "pigeons")},
+    **{
+        f"{there} in the image? Answer yes or no.": "yes"
+        for there in ("Is there a gondola", "Is there a canal", "Are there pigeons")
+    },
     "What color is the gondola? Answer with one word.": "black",
     "How many pigeons are there? Answer with one word.": "3",
 }
@@ -29,13 +31,13 @@ class Scripted:
         return float(SEEN.get(claim.question) in claim.said)
 
 
-def chosen(texts, earlier=(), checker=None, english=True):
+def chosen(texts, earlier=(), checker=None, english=True, avoided=None):
     """Each is far less likely than the one before."""
-    draft = SimpleNamespace(place=0, sentences=list(earlier))
+    draft = SimpleNamespace(place=0, sentences=list(earlier), avoided=set() if avoided is None else avoided)
     draft.candidates = [
         Candidate(draft, n, 0, None, [1], -10 * n, text, True) for n, text in enumerate(texts)
     ]
-    (best,) = choose([draft.candidates], english, checker)
+    (best,) = choose([draft.candidates], english, checker, BeliefConfig())
     return best and best.text
 
 
@@ -56,19 +58,30 @@ def test_a_thing_colour_or_count_that_the_image_lacks_is_refused(false, true):
 def test_no_more_is_asked_than_it_takes():
     checker = Scripted()
     chosen(["There is a canal.", "There are two pigeons."], checker=checker)
-    assert checker.asked == ["Is there a canal in the image?"]
+    assert checker.asked == ["Can you see a canal?", "Is there a canal in the image? Answer yes or no."]
 
 
 @pytest.mark.parametrize(
     "fault",
-    ["The gondola is black.", "The gondola is red.", "Pigeons sit on the.", "A boat lies on a canal."],
+    [
+        "The gondola is black.",
+        "The gondola is red.",
+        "Pigeons sit on the.",
+        "A boat lies on a canal.",
+        "The red hat is white.",
+    ],
 )
 def test_a_sentence_that_restates_contradicts_breaks_off_or_repeats_is_refused(fault):
     assert chosen([fault, "Pigeons fly."], ["A black gondola lies on a canal."]) == "Pigeons fly."
 
 
-def test_what_a_sentence_denies_is_not_asked_about():
-    assert [claim.question for claim in claims_in("There are no clouds.")] == []
+def test_a_denial_cannot_be_checked_and_so_is_refused():
+    assert chosen(["There are no clouds.", "There is a canal."], checker=Scripted()) == "There is a canal."
+
+
+def test_a_thing_that_was_refused_is_avoided_from_then_on():
+    chosen(["A red gondola is under a bridge."], checker=Scripted(), avoided=(avoided := set()))
+    assert avoided == {"bridge"}
 
 
 def test_sentences_end_and_join_as_their_script_has_it():
