@@ -21,9 +21,7 @@ from paragen_core.text.word_classes import COLOURS, NUMBERS, words_of
 
 _YES_OR_NO = (("yes", "yes"), ("no", "no"))
 _COLOURS = tuple(COLOURS.items())
-_COUNTS = tuple(
-    (word, str(n)) for name, n in {"one": 1, **NUMBERS}.items() if n < 10 for word in (name, str(n))
-)
+_COUNTS = tuple((word, str(number)) for word, number in NUMBERS.items())
 _QUESTIONS_AT_ONCE = 256
 
 
@@ -37,6 +35,8 @@ class Claim:
     """The meanings that the sentence gives."""
     nouns: tuple[str, ...] = ()
     """The words that cannot be written if it is false."""
+    lead: str = ""
+    """How the answer is made to begin."""
 
 
 def claims_in(sentence: str) -> Iterator[Claim]:
@@ -47,17 +47,15 @@ def claims_in(sentence: str) -> Iterator[Claim]:
             name = name.removesuffix(thing.head) + plurals.get(thing.head, thing.head)
         article = "" if thing.plural else "an " if name[0] in "aeiou" else "a "
         nouns = () if " " in name else (name,)
-        # A small model leans to yes on the first question, and to no on the second. Their errors differ.
-        yield Claim("seen", f"Can you see {article}{name}?", _YES_OR_NO, ("yes",), nouns)
         there = f"{be.title()} there {article}{name} in the image? Answer yes or no."
-        yield Claim("there", there, _YES_OR_NO, ("yes",), nouns)
+        yield Claim("thing", there, _YES_OR_NO, ("yes",), nouns)
         if thing.colours:
             yield Claim(
                 "colour", f"What color {be} the {name}? Answer with one word.", _COLOURS, thing.colours
             )
-        if thing.count and thing.count < 10:
+        if thing.count:
             yield Claim(
-                "count", f"How many {name} are there? Answer with one word.", _COUNTS, (str(thing.count),)
+                "count", f"How many {name} are there?", _COUNTS, (str(thing.count),), lead="There are"
             )
 
 
@@ -83,12 +81,15 @@ class Checker:
         """Each claim comes with its image's place in the batch."""
         new = {(image, c.question): c for image, c in claims if (image, c.question) not in self._answers}
         for batch in batched(new, _QUESTIONS_AT_ONCE):
-            pieces = [Piece(image, n, self._chat.question(text)) for n, (image, text) in enumerate(batch, 1)]
+            pieces = [Piece(key[0], branch, self._tokens(new[key])) for branch, key in enumerate(batch, 1)]
             for key, logits in zip(batch, self._context.read(pieces).cpu(), strict=True):
                 tokens = _first_tokens(self._chat, new[key].choices)
                 odds = torch.stack([logits[ids].logsumexp(dim=0) for ids in tokens.values()]).softmax(dim=0)
                 self._answers[key] = dict(zip(tokens, odds.tolist(), strict=True))
             self._context.prune({})
+
+    def _tokens(self, claim: Claim) -> Ids:
+        return self._chat.question(claim.question) + (self._chat.answer(claim.lead) if claim.lead else [])
 
     def belief(self, image: int, claim: Claim) -> float:
         return sum(self._answers[image, claim.question][meaning] for meaning in claim.said)

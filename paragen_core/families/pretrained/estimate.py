@@ -15,7 +15,7 @@ from paragen_core.features.store import FeatureStore
 
 _SHARE_OF_PEAK = {"encoding": 0.75, "training": 0.6, "writing": 0.4}
 """Measured on a CPU. A GPU falls further short of its peak."""
-_TOKENS_A_QUESTION = 8
+_TOKENS_A_QUESTION = 5
 """For each token of the paragraph, checking reads about this many."""
 
 

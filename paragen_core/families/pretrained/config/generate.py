@@ -12,10 +12,9 @@ Probability = Annotated[float, Field(ge=0, le=1)]
 
 
 class BeliefConfig(Section):
-    seen: Probability = 0.75
-    """Of yes to "Can you see a THING?", for a sentence to pass. Higher is truer, and says less."""
-    there: Probability = 0.03
-    """Of yes to "Is there a THING in the image? Answer yes or no.", to which a small model leans to no."""
+    thing: Probability = 0.2
+    """Of yes to "Is there a THING in the image? Answer yes or no.", for a sentence to pass. The default
+    model leans to no. Higher is truer, and says less."""
     colour: Probability = 0.15
     """Of the colours that the sentence gives a thing, when asked for its colour."""
     count: Probability = 0.4

@@ -10,13 +10,12 @@ from paragen_core.families.pretrained.drafting import Candidate
 from paragen_core.families.pretrained.prose import joined, with_stop
 
 SEEN = {
-    **{f"Can you see {thing}?": "yes" for thing in ("a gondola", "a canal", "pigeons")},
     **{
         f"{there} in the image? Answer yes or no.": "yes"
         for there in ("Is there a gondola", "Is there a canal", "Are there pigeons")
     },
     "What color is the gondola? Answer with one word.": "black",
-    "How many pigeons are there? Answer with one word.": "3",
+    "How many pigeons are there?": "3",
 }
 
 
@@ -58,7 +57,7 @@ def test_a_thing_colour_or_count_that_the_image_lacks_is_refused(false, true):
 def test_no_more_is_asked_than_it_takes():
     checker = Scripted()
     chosen(["There is a canal.", "There are two pigeons."], checker=checker)
-    assert checker.asked == ["Can you see a canal?", "Is there a canal in the image? Answer yes or no."]
+    assert checker.asked == ["Is there a canal in the image? Answer yes or no."]
 
 
 @pytest.mark.parametrize(
