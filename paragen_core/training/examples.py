@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from typing import Protocol
 
 import torch
@@ -13,7 +14,9 @@ Batch = tuple[object, ...]
 def prefetched(batches: Iterator[list[Batch]], device: torch.device) -> Iterator[list[Batch]]:
     """Makes the next batch while the present one is in use."""
     # A new thread would otherwise pin its memory through the first GPU.
-    with ThreadPoolExecutor(1, initializer=lambda: device.index and torch.cuda.set_device(device)) as thread:
+    with ThreadPoolExecutor(
+        1, initializer=partial(torch.cuda.set_device, device) if device.index else None
+    ) as thread:
         upcoming = thread.submit(next, batches, list[Batch]())
         while batch := upcoming.result():
             upcoming = thread.submit(next, batches, list[Batch]())

@@ -47,7 +47,7 @@ def check_against_data(project: Project, params: Params) -> None:
     known = Prepared(project.outputs["prepare"]).texts("train", get_args(TextKind))
     paired = [text for text in known if text.digest]
     groups = known, paired, [text for text in paired if text.stars is None]
-    texts = TrainingTexts(*(Counter(text.kind for text in group) for group in groups))
+    texts = TrainingTexts(*(Counter[str](text.kind for text in group) for group in groups))
     for stage in FAMILY_STAGES:
         getattr(params, stage).check_against(texts)
 

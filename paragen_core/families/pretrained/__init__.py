@@ -12,5 +12,6 @@ FAMILY = Family(
     GenerateConfig,
     PRESETS,
     estimate="paragen_core.families.pretrained.estimate:seconds_by_step",
+    benchmark="paragen_core.families.pretrained.bench:benchmark",
     export="paragen_core.families.pretrained.exporting:export",
 )

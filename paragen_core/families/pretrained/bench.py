@@ -21,7 +21,7 @@ from paragen_core.families.pretrained.config.generate import ChoosingConfig
 from paragen_core.families.pretrained.config.train import AdapterConfig, TrainConfig
 from paragen_core.families.pretrained.encoder import TokenEncoder
 from paragen_core.families.pretrained.examples import example_of
-from paragen_core.families.pretrained.language_model import LanguageModel
+from paragen_core.families.pretrained.language_model import LanguageModel, lora_config
 from paragen_core.families.pretrained.objective import FineTuning
 from paragen_core.families.pretrained.tuning import Tuning
 from paragen_core.families.pretrained.writer import CheckedWriter
@@ -71,15 +71,13 @@ class _Stock:
         )
 
     def trainer(self, pictures: Sequence[Image.Image], texts: Sequence[str]) -> Callable[[], None]:
-        from peft import LoraConfig, get_peft_model
+        from peft import get_peft_model
 
         decoder, adapter = set(self._model.get_decoder().modules()), AdapterConfig()
         layers = [
             n for n, m in self._model.named_modules() if m in decoder and isinstance(m, torch.nn.Linear)
         ]
-        model = get_peft_model(
-            self._model, LoraConfig(r=adapter.rank, lora_alpha=adapter.alpha, target_modules=layers)
-        ).train()
+        model = get_peft_model(self._model, lora_config(adapter, layers)).train()
         optimizer = torch.optim.AdamW([p for p in model.parameters() if p.requires_grad], fused=True)
 
         def step() -> None:

@@ -62,7 +62,7 @@ def claims_in(sentence: str) -> Iterator[Claim]:
 @cache
 def _first_tokens(chat: Chat, choices: tuple[tuple[str, str], ...]) -> dict[str, Ids]:
     """By meaning. A word of several tokens is left out, since its first says too little."""
-    tokens = defaultdict(list)
+    tokens: dict[str, Ids] = defaultdict(list)
     for word, meaning in choices:
         tokens[meaning] += [ids[0] for form in {word, word.title()} if len(ids := chat.answer(form)) == 1]
     return {meaning: sorted(ids) for meaning, ids in tokens.items()}

@@ -11,7 +11,10 @@ from paragen_core.text.sentences import only_words, split_sentences
 from paragen_core.text.things import things_in
 from paragen_core.text.word_classes import COLOURS
 
-_WORTH = {"new": 0.15, "col": 0.35, "agree": 1.0, "novel": 0.2}
+# What these add to a candidate's mean log-probability.
+_NEW_THING, _NEW_COLOUR, _NEW_SHARE = 0.15, 0.35, 0.2
+_WITNESSES = 3
+"""A new word counts in full once this many other candidates have used it."""
 
 
 _COLOUR = f"(?:{'|'.join(COLOURS)})"
@@ -38,25 +41,19 @@ def _reads_well(candidate: Candidate, english: bool) -> bool:
 
 
 def _worth(candidate: Candidate, english: bool) -> float:
-    worth = candidate.log_probability / len(candidate.tokens)
-    if english:
-        draft = candidate.draft
-        known = [thing for sentence in draft.sentences for thing in things_in(sentence)]
-        things = things_in(candidate.text)
-        worth += _WORTH["new"] * min(2, len({t.head for t in things} - {t.head for t in known}))
-        worth += _WORTH["col"] * min(
-            2, len({t.head for t in things if t.colours} - {t.head for t in known if t.colours})
-        )
-        said = set().union(*map(content_of, draft.sentences))
-        fresh = content_of(candidate.text) - said
-        others = [content_of(c.text) for c in draft.candidates if c is not candidate]
-        worth += (
-            _WORTH["agree"]
-            * sum(min(3, sum(w in o for o in others)) / 3 for w in fresh)
-            / len(candidate.tokens)
-        )
-        worth += _WORTH["novel"] * len(fresh) / max(1, len(content_of(candidate.text)))
-    return worth
+    """A likely sentence is worth more if it says something new, above all what other candidates say too."""
+    likelihood = candidate.log_probability / len(candidate.tokens)
+    if not english:
+        return likelihood
+    draft, things, content = candidate.draft, things_in(candidate.text), content_of(candidate.text)
+    known = [thing for sentence in draft.sentences for thing in things_in(sentence)]
+    named = {t.head for t in things} - {t.head for t in known}
+    coloured = {t.head for t in things if t.colours} - {t.head for t in known if t.colours}
+    fresh = content.difference(*map(content_of, draft.sentences))
+    others = [content_of(other.text) for other in draft.candidates if other is not candidate]
+    agreement = sum(min(_WITNESSES, sum(word in other for other in others)) for word in fresh) / _WITNESSES
+    news = _NEW_THING * min(2, len(named)) + _NEW_COLOUR * min(2, len(coloured))
+    return likelihood + news + agreement / len(candidate.tokens) + _NEW_SHARE * len(fresh) / len(content)
 
 
 def choose(

@@ -41,10 +41,10 @@ class Context:
             branches = self._slots[piece.image]
             own = branches.setdefault(piece.branch, [])
             for token in piece.tokens:
-                slot, used[piece.image] = used[piece.image], used[piece.image] + 1
+                free, used[piece.image] = used[piece.image], used[piece.image] + 1
                 position = len(own) + (piece.branch != TRUNK) * len(branches[TRUNK])
-                rows.append((token, position, piece.image, piece.branch, slot, slot - first[piece.image]))
-                own.append(slot)
+                rows.append((token, position, piece.image, piece.branch, free, free - first[piece.image]))
+                own.append(free)
         tokens, positions, image, branch, slot, query = torch.tensor(rows).T
         width = int(slot.max()) + 1
         if width > (room := self._branch_at.shape[1]):
@@ -81,7 +81,7 @@ class Context:
                     .repeat_interleave(grouped.shape[2], dim=1)[:, None]
                 )
             found = functional.scaled_dot_product_attention(
-                spread.flatten(2, 3), *stored, masks[0], scale=scale
+                spread.flatten(2, 3), stored[0], stored[1], masks[0], scale=scale
             )
             return found.reshape(spread.shape)[row, :, query].flatten(1, 2)
 

@@ -139,7 +139,7 @@ class Drafter:
         odds = top.values.log_softmax(dim=1)
         for candidate, tokens, own in zip(candidates, top.indices.tolist(), odds.cpu().numpy(), strict=True):
             draft = candidate.draft
-            earlier = draft.followers.get(tuple((draft.tokens[-2:] + candidate.tokens)[-2:]), {})
+            earlier = draft.followers.get(tuple((draft.tokens[-2:] + candidate.tokens)[-2:]), Counter())
             scores = own - self.config.trigram_penalty * np.array([earlier.get(token, 0) for token in tokens])
             if draft.avoided:
                 scores[[chat.word(token) in draft.avoided for token in tokens]] = -np.inf

@@ -29,8 +29,8 @@ def _packed(
     count: int,
     **_: Any,
 ) -> tuple[Tensor, None]:
-    real = (states[0, :, :count].transpose(0, 1) for states in (query, key, value))
-    return _padded(attend(module.layer_idx, *real, scaling), query.shape[2])[None], None  # type: ignore[call-arg]
+    q, k, v = (states[0, :, :count].transpose(0, 1) for states in (query, key, value))
+    return _padded(attend(module.layer_idx, q, k, v, scaling), query.shape[2])[None], None
 
 
 def _padded(rows: Tensor, count: int) -> Tensor:
@@ -42,6 +42,12 @@ def _padded(rows: Tensor, count: int) -> Tensor:
 def _rounded(rows: int) -> int:
     """oneDNN builds and keeps a kernel for each shape, so there must be few."""
     return rows + -rows % max(4, 1 << max(0, rows.bit_length() - 5))
+
+
+def lora_config(adapter: AdapterConfig, layers: list[str]) -> Any:
+    from peft import LoraConfig
+
+    return LoraConfig(r=adapter.rank, lora_alpha=adapter.alpha, target_modules=layers)  # type: ignore[arg-type]
 
 
 class LanguageModel(nn.Module):
@@ -58,16 +64,21 @@ class LanguageModel(nn.Module):
     def device(self) -> torch.device:
         return self.head.weight.device  # type: ignore[no-any-return]
 
+    @property
+    def bytes_a_token(self) -> int:
+        """Of the keys and values that are kept while writing."""
+        projections = (layer for name, layer in self.decoder.named_modules() if name.endswith("k_proj"))
+        return int(2 * self.precision.itemsize * sum(layer.out_features for layer in projections))
+
     def make_trainable(self, adapter: AdapterConfig | None) -> None:
         """What is trained is float32."""
         if adapter is None:
             self.float().requires_grad_()
             return
-        from peft import LoraConfig, get_peft_model
+        from peft import get_peft_model
 
         layers = [name for name, layer in self.decoder.named_modules() if isinstance(layer, nn.Linear)]
-        config = LoraConfig(r=adapter.rank, lora_alpha=adapter.alpha, target_modules=layers)
-        self.decoder = get_peft_model(self.decoder, config)
+        self.decoder = get_peft_model(self.decoder, lora_config(adapter, layers))
         for layer in self.decoder.modules():
             # Autocast wants the inputs as they are, and peft would widen each one first.
             if hasattr(layer, "lora_A"):

@@ -37,7 +37,7 @@ def _causal(lengths: Sequence[int], device: torch.device) -> Attend:
             found = ((scores + future.to(scores)).softmax(dim=4).flatten(2, 3) @ v).view(q.shape)
         else:
             found = functional.scaled_dot_product_attention(q, k, v, is_causal=True, scale=1, enable_gqa=True)
-        return found.transpose(1, 2).flatten(0, 1).index_select(0, real)
+        return torch.index_select(found.transpose(1, 2).flatten(0, 1), 0, real)
 
     return attend
 

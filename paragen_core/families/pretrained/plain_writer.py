@@ -10,7 +10,7 @@ from paragen_core.families.pretrained.language_model import LanguageModel
 from paragen_core.families.pretrained.tuning import Tuning
 from paragen_core.features.subjects import Subject
 
-_IMAGES_AT_ONCE = 64
+_MOST_IMAGES, _MOST_BYTES, _USUAL_TOKENS = 64, 2**30, 256
 
 
 @dataclass(frozen=True)
@@ -27,7 +27,8 @@ class PlainWriter:
             self.tuning.favoured_words if target == "auto" else target,
             self._temperatures(),
         )
-        for batch in batched(subjects, _IMAGES_AT_ONCE):
+        an_image = self.model.bytes_a_token * (len(self.model.chat.opening) + _USUAL_TOKENS)
+        for batch in batched(subjects, min(_MOST_IMAGES, max(1, _MOST_BYTES // an_image))):
             prompts = [self.tuning.prompt(subject.stars) for subject in batch]
             yield from drafter.paragraphs(batch, prompts, self._chooser(batch))
 

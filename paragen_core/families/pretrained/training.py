@@ -20,7 +20,7 @@ from paragen_core.text.english import is_english
 def training(config: TrainConfig, inputs: Inputs) -> Training:
     model, texts = LanguageModel(base_of(inputs.encoder)), inputs.prepared.texts("train")
     torch.manual_seed(config.seed)
-    tuning = Tuning(model=config.model)
+    tuning = Tuning(model=config.model, english=is_english(text.text for text in texts))
     if config.epochs:
         model.make_trainable(config.model.adapter)
         tuning = Tuning(
@@ -28,7 +28,7 @@ def training(config: TrainConfig, inputs: Inputs) -> Training:
             trained=True,
             usual_stars=mode(sorted(text.stars or 5 for text in texts)),
             favoured_words=favoured_length(text.text for text in texts),
-            english=is_english(text.text for text in texts),
+            english=tuning.english,
         )
     examples = [example_of(text, model.chat, tuning, config) for text in texts]
     chosen = {item.digest for item in inputs.prepared.items("val")[: config.selection.images]}
