@@ -1,7 +1,12 @@
 import subprocess
 import sys
 import zipfile
+from importlib.metadata import version
 from pathlib import Path
+
+from typer.testing import CliRunner
+
+from paragen.cli.app import app
 
 ROOT = Path(__file__).parent.parent
 
@@ -47,3 +52,7 @@ def test_describing_from_python_loads_no_orchestrator():
     loaded = modules_after("import paragen, paragen_core.serving.describer")
     assert "torch" in loaded
     assert not loaded & {"mlflow", "prefect", "ray", "dvc"}
+
+
+def test_the_version_is_the_installed_one():
+    assert CliRunner().invoke(app, ["--version"]).stdout == f"paragen {version('paragen')}\n"
