@@ -10,7 +10,7 @@ from paragen_core.serving.listing import Entry
 
 
 def _beside(image: Path) -> Path:
-    return image.with_suffix(".txt")
+    return image.parent / f"{image.stem}.txt"
 
 
 def lacking_sidecars(entries: Iterable[Entry], overwrite: bool) -> set[Entry]:

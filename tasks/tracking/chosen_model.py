@@ -1,7 +1,7 @@
 """The model that a command works with, ready to describe."""
 
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -35,8 +35,9 @@ def announce_downloads(networks: Iterable[str]) -> None:
     from huggingface_hub import try_to_load_from_cache
 
     for name in networks:
-        if not Path(name).is_dir() and not try_to_load_from_cache(name, "model.safetensors"):
-            log.info(f"Downloading {name} from the Hugging Face hub. This happens once.")
+        with suppress(ValueError):  # no name for the hub, which the download will say
+            if not Path(name).is_dir() and not try_to_load_from_cache(name, "model.safetensors"):
+                log.info(f"Downloading {name} from the Hugging Face hub. This happens once.")
 
 
 @contextmanager

@@ -5,7 +5,7 @@ from pathlib import Path
 from paragen.tasks.project.folder import Project
 from paragen.tasks.project.full_disk import naming_a_full_disk
 from paragen.tasks.tracking.chosen_model import ZERO_SHOT, project_here
-from paragen.tasks.tracking.model_references import mlflow_client, model_folder, pinned
+from paragen.tasks.tracking.model_references import is_alias, mlflow_client, model_folder, pinned
 from paragen_core.comparison.export import Validation, export_model
 from paragen_core.data.prepared import Prepared
 from paragen_core.errors import UserError
@@ -17,11 +17,11 @@ def export(reference: str | None, folder: Path) -> None:
         raise UserError(
             "zero-shot is a public model as it is, so there is nothing to export. Train one first."
         )
-    run_id = None
-    if reference and not Path(reference).is_dir():
+    if reference and is_alias(reference):
         # Once, so that a promotion cannot come between the model and the record of its pictures.
-        reference = run_id = pinned(mlflow_client(), reference)[1]
+        reference = pinned(mlflow_client(), reference)[0]
     with model_folder(reference) as source, naming_a_full_disk(folder.parent):
+        run_id = pinned(mlflow_client(), reference)[1] if reference and not Path(reference).is_dir() else None
         project = project_here()
         validation = _validation(project, source, run_id) if project else None
         if not validation:
