@@ -97,6 +97,17 @@ def test_json_lines_keep_their_values_as_they_are(describe, texts):
     assert json_lines(Path("out.jsonl").read_text()) == [row | {"paragraph": texts["b.png"]}]
 
 
+def test_a_model_that_reads_ratings_takes_each_rows_own(describe, outputs, monkeypatch):
+    writer = type(paragen.load(outputs.model)._writer)
+    monkeypatch.setattr(writer, "reads_stars", True)
+    monkeypatch.setattr(writer, "write", lambda _, subjects: (str(one.stars) for one in subjects))
+    Path("in.csv").write_text("image,stars\nb.png,1\nb.png,\nb.png,5\n")
+    shutil.copy("photos/b.png", "b.png")
+    for options, expected in ([], ["1", "None", "5"]), (["--stars", 2], ["2"] * 3):
+        describe("in.csv", "--out", "out.csv", "--overwrite", *options)
+        assert [row["paragraph"] for row in rows_of("out.csv")] == expected
+
+
 def test_sidecars_replace_a_text_only_when_asked(describe, texts):
     Path("photos/b.txt").write_text("Mine.")
     describe("photos", "--sidecars")
