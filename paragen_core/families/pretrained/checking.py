@@ -11,7 +11,6 @@ from functools import cache
 
 import torch
 
-from paragen_core.batching import batched
 from paragen_core.families.pretrained.chat import Chat, Ids
 from paragen_core.families.pretrained.context import TRUNK, Context, Piece
 from paragen_core.families.pretrained.language_model import LanguageModel
@@ -22,7 +21,6 @@ from paragen_core.text.word_classes import COLOURS, NUMBERS, words_of
 _YES_OR_NO = (("yes", "yes"), ("no", "no"))
 _COLOURS = tuple(COLOURS.items())
 _COUNTS = tuple((word, str(number)) for word, number in NUMBERS.items())
-_QUESTIONS_AT_ONCE = 256
 
 
 @dataclass(frozen=True)
@@ -80,9 +78,9 @@ class Checker:
     def ask(self, claims: Iterable[tuple[int, Claim]]) -> None:
         """Each claim comes with its image's place in the batch."""
         new = {(image, c.question): c for image, c in claims if (image, c.question) not in self._answers}
-        for batch in batched(new, _QUESTIONS_AT_ONCE):
-            pieces = [Piece(key[0], branch, self._tokens(new[key])) for branch, key in enumerate(batch, 1)]
-            for key, logits in zip(batch, self._context.read(pieces).cpu(), strict=True):
+        if new:
+            pieces = [Piece(key[0], branch, self._tokens(new[key])) for branch, key in enumerate(new, 1)]
+            for key, logits in zip(new, self._context.read(pieces).cpu(), strict=True):
                 tokens = _first_tokens(self._chat, new[key].choices)
                 odds = torch.stack([logits[ids].logsumexp(dim=0) for ids in tokens.values()]).softmax(dim=0)
                 self._answers[key] = dict(zip(tokens, odds.tolist(), strict=True))

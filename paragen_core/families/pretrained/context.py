@@ -15,7 +15,7 @@ from paragen_core.families.pretrained.chat import Ids
 from paragen_core.families.pretrained.language_model import LanguageModel
 
 TRUNK, _EMPTY = 0, -1
-_GROWTH = 64
+_BLOCK = 32
 
 
 @dataclass(frozen=True, slots=True)
@@ -46,9 +46,10 @@ class Context:
                 rows.append((token, position, piece.image, piece.branch, free, free - first[piece.image]))
                 own.append(free)
         tokens, positions, image, branch, slot, query = torch.tensor(rows).T
-        width = int(slot.max()) + 1
+        # In whole blocks, so that an image's sums are rounded alike in any batch.
+        width = (int(slot.max()) // _BLOCK + 1) * _BLOCK
         if width > (room := self._branch_at.shape[1]):
-            self._branch_at = functional.pad(self._branch_at, (0, width - room + _GROWTH), value=_EMPTY)
+            self._branch_at = functional.pad(self._branch_at, (0, width - room + _BLOCK), value=_EMPTY)
         self._branch_at[image, slot] = branch
         present, row = image.unique(return_inverse=True)
         # Gathering the keys of most images would cost more than attending to all.
@@ -71,7 +72,7 @@ class Context:
             stored = stored[:, :, :, :width] if everyone else stored[:, present, :, :width]
             # Heads that share keys become further queries of one head.
             heads, size = keys.shape[1:]
-            grouped = queries.to(stored).reshape(len(queries), heads, -1, size)
+            grouped = (queries * scale).to(stored).reshape(len(queries), heads, -1, size)
             spread = grouped.new_zeros(count, heads, sees.shape[1], *grouped.shape[2:])
             spread[row, :, query] = grouped
             if not masks:
@@ -80,9 +81,7 @@ class Context:
                     .to(stored)
                     .repeat_interleave(grouped.shape[2], dim=1)[:, None]
                 )
-            found = functional.scaled_dot_product_attention(
-                spread.flatten(2, 3), stored[0], stored[1], masks[0], scale=scale
-            )
+            found = (spread.flatten(2, 3) @ stored[0].mT + masks[0]).softmax(dim=3) @ stored[1]
             return found.reshape(spread.shape)[row, :, query].flatten(1, 2)
 
         states = self._model(tokens, pictures, positions, attend)
