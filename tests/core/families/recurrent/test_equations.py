@@ -157,7 +157,7 @@ def test_a_gpu_gives_the_losses_of_the_cpu(preset):
     torch.testing.assert_close(torch.stack(list(losses.values())).cpu(), expected, rtol=1e-2, atol=1e-2)
 
 
-@pytest.mark.parametrize("preset", ["coherent", "image-flat", "best"])
+@pytest.mark.parametrize("preset", ["coherent", "image-flat", "recurrent-consensus"])
 def test_each_paragraphs_loss_can_be_scaled(preset):
     model, (images, paragraphs), scales = toy_model(preset), toy_examples(3), torch.tensor([0.5, -2.0, 0.0])
     scaled = model(Images.stack(images, CPU), Paragraphs.stack(paragraphs), scales)["word"]
