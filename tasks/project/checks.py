@@ -57,4 +57,4 @@ def say_how_long(project: Project, params: Params) -> None:
         prepared = Prepared(project.outputs["prepare"])
         steps = pkgutil.resolve_name(estimate)(params, prepared, project.settings.feature_cache)
         parts = ", ".join(f"{step} {seconds / 60:,.0f}" for step, seconds in steps.items())
-        log.info(f"  Expect about {math.ceil(sum(steps.values()) / 60):,} min, and then scoring: {parts}")
+        log.info(f"  Expect about {math.ceil(sum(steps.values()) / 60):,} min ({parts}), and then scoring")

@@ -11,6 +11,11 @@ from samples import ROOT, write_table
 from stack import QUICK, UserProject, ran, settings
 from tiny_vlms import save_vlm
 
+from paragen_core.comparison.rescoring import rescore
+from paragen_core.config.params import read_params
+from paragen_core.data.prepared import Prepared
+from paragen_core.stages.outputs import Outputs
+
 pytestmark = pytest.mark.slow
 
 
@@ -61,4 +66,13 @@ def test_a_pretrained_model_is_trained_on_two_workers_retrained_and_served(tmp_p
     result = project.call("paragen", "schedule", "--once", "--workers", "0", "--json")
     assert "4 images extracted, 60 found in the cache" in result.stderr
     assert "train" in ran(json.loads(result.stdout))
-    assert "Scoring the champion" in result.stderr
+    assert "does not beat the blind control" in json.loads(result.stdout)["reason"]
+    outputs, config = Outputs(project.root), read_params(project.root / "params.yaml").evaluate
+    own, again = rescore(
+        [outputs.model],
+        Prepared(outputs["prepare"]).items("val"),
+        outputs,
+        config,
+        tmp_path / "cache/features",
+    )
+    assert again.figures == own.figures

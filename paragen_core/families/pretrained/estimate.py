@@ -13,7 +13,7 @@ from paragen_core.families.pretrained.chat import Chat
 from paragen_core.families.pretrained.encoder import TokenEncoder
 from paragen_core.features.store import FeatureStore
 
-_SHARE_OF_PEAK = {"encoding": 0.75, "training": 0.6, "writing": 0.4}
+_SHARE_OF_PEAK = {"encoding": 0.75, "training": 0.5, "writing": 0.3}
 """Measured on a CPU. A GPU falls further short of its peak."""
 _TOKENS_A_QUESTION = 5
 """For each token of the paragraph, checking reads about this many."""
