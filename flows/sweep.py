@@ -42,8 +42,7 @@ def sweep_flow(title: str, sweep: Sweep) -> dict[str, Any]:
     first = open_workspace(project, "sweep-0")
     write_document(first.root / "params.yaml", base)
     # Once and in the open, before the trials, which then find the features in DVC's cache.
-    shared_features = not any(key.startswith("extract") for key in sweep.parameters)
-    reproduce(first, ["extract" if shared_features else "prepare"])
+    reproduce(first, ["extract" if sweep.keeps_features(base) else "prepare"])
     # Other data, code or parameters make it another sweep. A larger `trials` continues this one.
     identity = [
         sweep.model_dump(exclude={"trials", "test"}),

@@ -10,7 +10,7 @@ from typing import Any, Literal, Self
 from pydantic import Field, NonNegativeInt, PositiveInt, ValidationError, model_validator
 
 from paragen_core.config.keys import assign
-from paragen_core.config.params import Document, Params, read_assignments, read_document, validate
+from paragen_core.config.params import Document, Params, kind_in, read_assignments, read_document, validate
 from paragen_core.config.presets import apply_preset
 from paragen_core.config.section import Section
 from paragen_core.errors import UserError
@@ -75,6 +75,11 @@ class Sweep(Section):
     @property
     def choices(self) -> dict[str, list[Any]]:
         return {key: values for key, values in self.parameters.items() if isinstance(values, list)}
+
+    def keeps_features(self, base: Document) -> bool:
+        """Whether every trial has the encoder of `base`. A preset of another family brings its own."""
+        kinds = {kind_in(with_changes(base, {"preset": name})) for name in self.choices.get("preset", [])}
+        return kinds <= {kind_in(base)} and not any(key.startswith("extract") for key in self.parameters)
 
 
 def read_sweep(path: Path, base: Document) -> Sweep:

@@ -94,7 +94,7 @@ def test_a_failed_trial_is_recorded_and_the_rest_go_on(tmp_path, tiny_backbone):
 
 def test_the_papers_table_has_every_preset_that_the_data_allows(tmp_path, tiny_backbone):
     project = UserProject(tmp_path, tiny_backbone, *QUICK, PARAGEN_WORKERS="0", PARAGEN_THREADS="1")
-    small = settings(["train.epochs=1", "train.model.hidden_size=16", *QUICK])
+    small = settings(["train.epochs=1", "train.model.hidden_size=16", "train.selection.scores=[cider]"])
     command = "paragen", "table", "template", "image-flat", "coherent-vae", "--test", *small
     result = project.call(*command, "--json", status=1)
     assert "asks for phrases of training images" in result.stderr

@@ -4,7 +4,7 @@ from samples import ROOT
 
 from paragen.tasks.sweeps.search import Search
 from paragen_core.config.params import defaults
-from paragen_core.config.sweep import read_sweep
+from paragen_core.config.sweep import Sweep, read_sweep
 from paragen_core.errors import UserError
 
 BASE = defaults()
@@ -100,3 +100,15 @@ def test_the_example_sweeps_are_valid():
     examples = list((ROOT / "sweeps").glob("*.yaml"))
     assert all(BETA in read_sweep(path, BASE).parameters for path in examples)
     assert examples
+
+
+@pytest.mark.parametrize(
+    ("parameters", "kept"),
+    [
+        ({"preset": ["image-flat"]}, True),
+        ({"preset": ["coherent", "best"]}, False),
+        ({"extract.layer": [-2]}, False),
+    ],
+)
+def test_features_are_extracted_ahead_only_if_every_trial_uses_them(parameters, kept):
+    assert Sweep(method="grid", parameters=parameters).keeps_features(BASE) == kept
