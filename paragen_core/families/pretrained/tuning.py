@@ -21,7 +21,8 @@ class Tuning(pydantic.BaseModel, frozen=True):
     model: ModelConfig
     trained: bool = False
     usual_stars: int = 5
-    favoured_words: int | None = None
+    favoured_words: int = 60
+    """An untrained model would go on for several times as long."""
     english: bool = True
 
     def prompt(self, stars: int | None) -> str:

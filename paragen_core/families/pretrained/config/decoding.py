@@ -16,7 +16,8 @@ class DecodingConfig(Section):
     """T_stop: a sentence whose stop probability exceeds this is the last. 1 always writes S_max."""
     target_words: PositiveInt | Literal["auto"] | None = "auto"
     """End after the sentence that comes closest to this length, or earlier at a stop probability above both
-    `stop_threshold` and 0.9. `auto` is the length that CIDEr favours for the training paragraphs."""
+    `stop_threshold` and 0.9. `auto` is the length that CIDEr favours for the training paragraphs,
+    and 60 for an untrained model."""
     trigram_penalty: NonNegativeFloat = 2.0
     """Taken from a token's log-probability for each earlier use of the trigram that it would end."""
     temperature: NonNegativeFloat = 0.0
