@@ -6,6 +6,8 @@ from paragen.tasks.project.privacy import stop_outside_contacts
 from paragen_core.evaluation.meteor import Meteor
 from paragen_core.families.recurrent.kernels import products
 
+pytest_plugins = ["browsing"]
+
 stop_outside_contacts()
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
