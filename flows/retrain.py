@@ -16,9 +16,11 @@ from paragen.tasks.retraining import push, record_decision, refresh_data, rescor
 from paragen.tasks.servers.flow_runs import tracking_if_scheduled
 from paragen.tasks.servers.outcomes import concluded, show_table
 from paragen.tasks.tracking.data_loss import check_data_is_there
+from paragen.tasks.tracking.decisions import recording_failure
+from paragen.tasks.tracking.keys import EXPERIMENT_TAG, GIT_REF
 from paragen.tasks.tracking.registry import Registry
 from paragen.tasks.tracking.run_records import load_record
-from paragen.tasks.tracking.tracker import EXPERIMENT_TAG, GIT_REF, Tracker, reaching_mlflow
+from paragen.tasks.tracking.tracker import Tracker, reaching_mlflow
 from paragen.tasks.versioning.git_refs import tag_commit
 from paragen.tasks.versioning.pushing import remotes
 from paragen.tasks.versioning.workspaces import close_workspace, open_workspace, save_experiment
@@ -46,10 +48,11 @@ def retrain_flow(folder: str) -> dict[str, Any] | State[Any]:
     project = Project(Path(folder), Path(folder))
     try:
         with tracking_if_scheduled(project), project.exclusively("retraining"), reaching_mlflow():
-            if project.params().retrain.push:
-                remotes(project)
-            workspace = open_workspace(project, "retrain")
-            outcome = _round(project, workspace)
+            with recording_failure(project):
+                if project.params().retrain.push:
+                    remotes(project)
+                workspace = open_workspace(project, "retrain")
+                outcome = _round(project, workspace)
             close_workspace(workspace)
             log.info(message := f"Version {outcome.version}, {outcome.decision}: {outcome.reason}")
     except BusyError as error:

@@ -20,11 +20,12 @@ from paragen.tasks.project.folder import Project
 from paragen.tasks.servers.outcomes import concluded, show_table
 from paragen.tasks.sweeps.search import Search, Trial
 from paragen.tasks.sweeps.summary import SweepRun, summarise
-from paragen.tasks.sweeps.trials import Outcome, lanes
-from paragen.tasks.tracking.tracker import PARENT_VARIABLE
+from paragen.tasks.sweeps.trials import Outcome, by_rank, lanes
+from paragen.tasks.tracking.keys import NAME_VARIABLE, PARENT_VARIABLE
 from paragen.tasks.trial import run_trial
 from paragen.tasks.versioning.stages import code_digests
 from paragen.tasks.versioning.workspaces import close_workspace, open_workspace
+from paragen_core.comparison.names import as_stored, nearest_preset, trial_name
 from paragen_core.config.params import Document, validate, write_document
 from paragen_core.config.sweep import Sweep, with_changes
 from paragen_core.errors import StageError, UserError
@@ -54,7 +55,7 @@ def sweep_flow(title: str, sweep: Sweep) -> dict[str, Any]:
     with SweepRun(project, name, sweep) as parent:
         runner = _Runner(project, sweep, base, name, parent)
         runner.run_all(first)
-        summary = summarise(parent, runner.search.trials(), runner.ranking)
+        summary = summarise(parent, runner.search.trials())
         best, has_test = summary["best"], first.outputs.manifest("prepare").summary["images"]["test"] > 1
 
         def tested(trial: dict[str, Any]) -> dict[str, Any]:
@@ -71,7 +72,7 @@ def sweep_flow(title: str, sweep: Sweep) -> dict[str, Any]:
     rows = [
         {"trial": trial["number"], "state": trial["state"], "score": trial["score"]}
         | {key: str(value) for key, value in trial["params"].items()}
-        for trial in sorted(summary["trials"], key=lambda trial: (not trial["runs"], -(trial["score"] or 0)))
+        for trial in by_rank(summary["trials"])
     ]
     show_table("trials", rows)
     verdict = [f"Trial {best['number']} wins, with {best['score']:.2f}." if best else "No trial finished."]
@@ -88,8 +89,7 @@ class _Runner:
         self._folder.mkdir(parents=True, exist_ok=True)
         self.search = Search(sweep, base, self._folder / "study.db")
         params = validate(base)
-        self.ranking = params.evaluate.ranking(params.train.selection.scores)
-        self._variables = {PARENT_VARIABLE: parent.run_id}
+        self._ranking = params.evaluate.ranking(params.train.selection.scores)
         self._trainings: dict[str, threading.Lock] = defaultdict(threading.Lock)
         self._stopping = threading.Event()
         self._lanes = lanes(project.settings)
@@ -155,7 +155,7 @@ class _Runner:
             raise  # no fault of the trial's, which goes on when the sweep is run again
         except (UserError, StageError) as error:
             return self._finish(trial, TrialState.FAIL, f"failed: {error}", error=str(error))
-        score = fmean(selection_score(outcome.metrics["val"], self.ranking) for outcome in outcomes)
+        score = fmean(selection_score(outcome.metrics["val"], self._ranking) for outcome in outcomes)
         return self._finish(
             trial, TrialState.COMPLETE, f"{score:.2f}", score, runs=list(map(asdict, outcomes))
         )
@@ -180,17 +180,21 @@ class _Runner:
         prunable: Trial | None = None,
     ) -> Outcome:
         label += f"-seed{changes['train.seed']}" if self._seeds[0] else ""
+        document = with_changes(self._base, changes)
+        preset = changes.get("preset") or nearest_preset(as_stored(validate(document).model_dump()))
+        name = trial_name(self._name, label, {key: changes[key] for key in self._parent.swept}, preset)
         outcome = run_trial(
             f"trial {label} ({about})",
             workspace,
-            with_changes(self._base, changes),
+            document,
             self._folder / f"{self._name}-{label}.log",
-            self._variables | self._lanes[lane],
+            {PARENT_VARIABLE: self._parent.run_id, NAME_VARIABLE: name} | self._lanes[lane],
             partial(self._watch, prunable),
         )
         if not outcome:
             raise TrialPruned
-        self._parent.adopt(outcome.run_id)
+        if "test" not in outcome.metrics:  # those scores go onto the run that the trial has
+            self._parent.adopt(outcome, name, preset)
         return outcome
 
     def _watch(self, prunable: Trial | None, history: Sequence[Epoch]) -> None:

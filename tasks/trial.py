@@ -12,7 +12,7 @@ from paragen.tasks.project.folder import Project
 from paragen.tasks.servers.flow_runs import as_parent, close_dead_flow_runs
 from paragen.tasks.servers.outcomes import concluded
 from paragen.tasks.sweeps.trials import Outcome
-from paragen.tasks.tracking.tracker import EXPERIMENT_TAG, Tracker, reaching_mlflow
+from paragen.tasks.tracking.tracker import reaching_mlflow
 from paragen.tasks.versioning.stages import run_stages
 from paragen.tasks.versioning.workspaces import save_experiment
 from paragen_core.config.params import Document, write_document, write_out_in_full
@@ -43,6 +43,5 @@ def run_trial(
     name = log_file.stem
     with _RECORDING, reaching_mlflow():
         commit, run_id = save_experiment(workspace, name), publish_result(workspace)
-        Tracker(workspace).log(run_id, tags={EXPERIMENT_TAG: name})
     scores = Results.load(workspace.outputs["evaluate"]).scores
     return concluded(Outcome(name, commit, run_id, stages, scores), headline(workspace))

@@ -11,7 +11,8 @@ from paragen.tasks.project.creation import create_project
 from paragen.tasks.project.folder import Project
 from paragen.tasks.project.programs import git_identity, output_of
 from paragen.tasks.servers.launching import mlflow_database
-from paragen.tasks.tracking.tracker import PUBLISHED, Tracker
+from paragen.tasks.tracking.keys import PUBLISHED
+from paragen.tasks.tracking.tracker import Tracker
 
 # The same files, without root's right to ignore their modes.
 AS_ORDINARY_USER = ["unshare", "--user", "--map-user=1000", "--map-group=1000"]

@@ -13,7 +13,12 @@ def verdict(winner: Scored, others: Sequence[Scored], names: Sequence[str]) -> l
     leads = [lead(winner, other, names) for other in others]
     within_noise = sum(one.low <= 0 for one in leads)
     findings = [f"The winner's lead over the runner-up is {leads[0]}, which is {_standing(leads[0])}."]
-    if within_noise:
+    if len(winner.seeds) > 1 or len(others[0].seeds) > 1:
+        findings.append(
+            f"That interval includes the luck of the seed: the winner scores {_spread(winner, names)}, "
+            f"and the runner-up {_spread(others[0], names)}."
+        )
+    if within_noise and len(others) > 1:
         findings.append(f"It cannot be told apart from {within_noise} of the {len(others)} others.")
     if "cider" in names:
         closest = min((lead(winner, other, length_free(names)) for other in others), key=lambda one: one.size)
@@ -22,6 +27,12 @@ def verdict(winner: Scored, others: Sequence[Scored], names: Sequence[str]) -> l
             f"Without CIDEr's length penalty the lead {outcome}: {closest} over the best of the rest."
         )
     return [*findings, *_weaknesses(winner, others)]
+
+
+def _spread(system: Scored, names: Sequence[str]) -> str:
+    if len(scores := system.by_seed(names)) == 1:
+        return f"{scores[0]:.2f} with one seed"
+    return f"{min(scores):.2f} to {max(scores):.2f} over {len(scores)} seeds"
 
 
 def _standing(one: Lead) -> str:

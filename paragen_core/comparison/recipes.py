@@ -1,11 +1,10 @@
 """How a run was made, from its parameters as MLflow holds them: flat, and as text."""
 
-import ast
 from collections.abc import Mapping
-from contextlib import suppress
 
+from paragen_core.comparison.names import as_stored, stored_value
 from paragen_core.config.keys import assign
-from paragen_core.config.params import Document, flatten, validate
+from paragen_core.config.params import Document, validate
 from paragen_core.errors import UserError
 
 _NOT_OF_THE_RECIPE = ("prepare.source.", "generate.splits", "evaluate.", "retrain.")
@@ -24,11 +23,8 @@ def _with_defaults(stored: Mapping[str, str]) -> dict[str, str]:
     """A run of an earlier release lacks the parameters that came later."""
     document: Document = {}
     for key, text in stored.items():
-        value = text
-        with suppress(ValueError, SyntaxError):
-            value = ast.literal_eval(text)
-        assign(document, key, value)
+        assign(document, key, stored_value(text))
     try:
-        return {key: str(value) for key, value in flatten(validate(document).model_dump())}
+        return as_stored(validate(document).model_dump())
     except UserError:
         return dict(stored)

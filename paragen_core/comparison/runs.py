@@ -1,15 +1,20 @@
 """A finished run, as a comparison needs it."""
 
-import ast
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
+from pathlib import Path
 from typing import Any
 
+import pandas as pd
+import pyarrow.parquet as pq
+
 from paragen_core.comparison.leads import Scored
+from paragen_core.comparison.names import stored_value
 from paragen_core.config.family import section_of
 from paragen_core.config.keys import Document, assign
 from paragen_core.errors import UserError, some_of
-from paragen_core.evaluation.results import Results, selection_score
+from paragen_core.evaluation.results import Results
+from paragen_core.files import read_json
 from paragen_core.training.status import Epoch
 
 _PAPERS_RULE = ["meteor", "cider"]
@@ -37,27 +42,56 @@ class RunRecord:
     scored: Scored
     history: list[Epoch]
     samples: list[Sample]
+    images: int = 0
+    """How many validation images it was scored on."""
+    author: str = ""
+    started: int = 0
+    """In milliseconds since 1970."""
+    preset: str = ""
+    model: str = ""
+    """Equal for runs that scored the same weights and decoding. Empty for another system's paragraphs."""
+    origin: str = ""
+    """Equal for runs that were made from the same data by the same code."""
+    swept: Mapping[str, bool] = field(default_factory=dict)
+    """The keys that its sweep varied, and whether on a log scale."""
+    is_champion: bool = False
+    decision: str = ""
+    """What a round, or a person, decided about it."""
+    reason: str = ""
 
 
-def _value(text: str) -> Any:
-    """MLflow holds each parameter as its `str`."""
-    try:
-        return ast.literal_eval(text)
-    except (ValueError, SyntaxError):
-        return text
+def read_evaluation(folder: Path, split: str = "val") -> dict[str, Any]:
+    """Those fields of a record that the evaluate stage's folder gives."""
+    results = Results.load(folder)
+    samples = [
+        Sample(
+            s["image_id"],
+            s["paragraph"],
+            s["reference"],
+            (folder / s["thumbnail"]).read_bytes() if s["thumbnail"] else None,
+            s.get("sentences", []),
+        )
+        for s in read_json(folder / "samples.json")
+    ]
+    return {
+        "results": results,
+        "scored": Scored(results.scores[split], pd.read_parquet(folder / f"{split}_resamples.parquet")),
+        "samples": samples,
+        "images": pq.read_metadata(folder / f"{split}.parquet").num_rows,
+    }
 
 
 def selection_of(params: Mapping[str, str]) -> list[str]:
     """The scores that rank a run, from its parameters as MLflow holds them."""
-    own = _value(params.get("evaluate.selection", "None"))
-    return list(own or _value(params.get("train.selection.scores", "None")) or _PAPERS_RULE)
+    own = stored_value(params.get("evaluate.selection", "None"))
+    return list(own or stored_value(params.get("train.selection.scores", "None")) or _PAPERS_RULE)
 
 
 def reads_stars(run: RunRecord) -> bool:
     document: Document = {"train": {}}
     for key, text in run.params.items():
         if key.startswith("train."):
-            assign(document, key, _value(text))
+            assign(document, key, stored_value(text))
     return bool(section_of("train", document["train"]).reads_stars)
 
 
@@ -66,7 +100,7 @@ def comparable(runs: Sequence[RunRecord]) -> list[RunRecord]:
     if others := [run.name for run in runs if run.val_version != runs[0].val_version]:
         raise UserError(
             f"These runs cannot be ranked with {runs[0].name}, because they were scored on other validation "
-            f"data: {some_of(others)}. Report on them separately."
+            f"data: {some_of(others)}. Report on them separately, or add --rescore."
         )
     assessed = [run for run in runs if run.scored.figures.get("fidelity") is not None]
     judges = {
@@ -77,13 +111,12 @@ def comparable(runs: Sequence[RunRecord]) -> list[RunRecord]:
     return [replace(run, scored=run.scored.without(_JUDGED)) for run in runs]
 
 
-def ranked(runs: Sequence[RunRecord]) -> tuple[list[RunRecord], list[str]]:
-    """Best first on validation, and the scores that rank them: the first run's, if all runs have them."""
-    runs = comparable(runs)
+def ranking_scores(runs: Sequence[RunRecord]) -> list[str]:
+    """The first run's, if all runs have them."""
     for rule in (runs[0].selection, ["coverage"], _PAPERS_RULE):
         if names := [name for name in rule if all(run.scored.figures.get(name) is not None for run in runs)]:
             break
-    return sorted(runs, key=lambda run: -selection_score(run.scored.figures, names)), names
+    return names
 
 
 def setting(run: RunRecord, key: str) -> str | None:

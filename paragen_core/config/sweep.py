@@ -76,6 +76,15 @@ class Sweep(Section):
     def choices(self) -> dict[str, list[Any]]:
         return {key: values for key, values in self.parameters.items() if isinstance(values, list)}
 
+    @property
+    def varied(self) -> dict[str, bool]:
+        """The keys that take several values, and whether on a log scale."""
+        return {
+            key: isinstance(values, Range) and values.log
+            for key, values in self.parameters.items()
+            if isinstance(values, Range) or len(values) > 1
+        }
+
     def keeps_features(self, base: Document) -> bool:
         """Whether every trial has the encoder of `base`. A preset of another family brings its own."""
         kinds = {kind_in(with_changes(base, {"preset": name})) for name in self.choices.get("preset", [])}

@@ -1,7 +1,10 @@
 """What a trial gives, and the lanes that trials run in."""
 
+import math
 import os
+from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
 from paragen.tasks.compute.gpus import usable_gpus
 from paragen.tasks.project.settings import Settings, usable_cores
@@ -15,6 +18,11 @@ class Outcome:
     run_id: str
     stages: dict[str, str]
     metrics: dict[str, Figures]
+
+
+def by_rank(trials: Sequence[dict[str, Any]]) -> list[dict[str, Any]]:
+    """Of a sweep's summary. Those that did not finish come last."""
+    return sorted(trials, key=lambda trial: trial["rank"] or math.inf)
 
 
 def lanes(settings: Settings) -> list[dict[str, str]]:

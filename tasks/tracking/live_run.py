@@ -4,8 +4,10 @@ from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 
 from paragen.tasks.project.folder import Project
+from paragen.tasks.tracking.keys import TRAINING_ID, TRAINING_KEY
 from paragen.tasks.tracking.lifecycle import running
-from paragen.tasks.tracking.tracker import TRAINING_ID, TRAINING_KEY, Tracker, TrackingError, reaching_mlflow
+from paragen.tasks.tracking.naming import start_run
+from paragen.tasks.tracking.tracker import Tracker, TrackingError, reaching_mlflow
 from paragen_core.progress import log
 from paragen_core.stages.outputs import Recipe
 from paragen_core.training.status import Epoch
@@ -33,7 +35,7 @@ class LiveRun(ExitStack):
         tracker = Tracker(self._project)
         runs = tracker.runs_tagged(TRAINING_KEY, self._training.key)
         unfinished = [run.info.run_id for run in runs if TRAINING_ID not in run.data.tags]
-        run_id = unfinished[0] if unfinished else tracker.start_run(self._training)
+        run_id = unfinished[0] if unfinished else start_run(tracker, self._training)
         self.enter_context(running(tracker, run_id))
         self.enter_context(self._naming_the_training(tracker, run_id))
         return tracker, run_id

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from paragen.tasks.project.folder import Project
+from paragen.tasks.tracking.keys import CHAMPION, MODEL_ARTIFACT, OUTSIDE
 from paragen_core.errors import UserError
 
 if TYPE_CHECKING:
@@ -18,8 +19,6 @@ if TYPE_CHECKING:
 _RUN = re.compile(r"(?:runs:/)?([0-9a-f]{32})(?:/model)?")
 _REGISTERED = re.compile(r"models:/([^/@]+)(?:@([\w-]+)|/(\d+))")
 _WITHIN_MLFLOW_MODEL = "data/model"
-MODEL_ARTIFACT = "model"
-OUTSIDE = "paragen.outside"
 
 
 @contextmanager
@@ -29,7 +28,7 @@ def model_folder(reference: str | None) -> Iterator[Path]:
     elif (folder := Path(reference)).is_dir():
         yield folder / _WITHIN_MLFLOW_MODEL if (folder / "MLmodel").exists() else folder
     else:
-        _check_is_stored(reference)
+        reference = _in_full(reference)
         client = mlflow_client()
         run_id = pinned(client, reference)[1]
         with _naming(reference):
@@ -38,13 +37,24 @@ def model_folder(reference: str | None) -> Iterator[Path]:
                 yield downloaded
 
 
-def _check_is_stored(reference: str) -> None:
-    if not (_RUN.fullmatch(reference) or _REGISTERED.fullmatch(reference)):
-        raise UserError(f"--model {reference} is not a folder, an MLflow run id or models:/NAME@ALIAS.")
+def _in_full(reference: str) -> str:
+    """A form that needs no project to be understood."""
+    if _RUN.fullmatch(reference) or _REGISTERED.fullmatch(reference):
+        return reference
+    from paragen.tasks.tracking.run_references import finished_run
+    from paragen.tasks.tracking.tracker import Tracker
+
+    try:
+        project = Project.find()
+        if reference == CHAMPION:
+            return f"models:/{project.name}@{CHAMPION}"
+        return str(finished_run(Tracker(project), reference).info.run_id)
+    except UserError as error:
+        raise UserError(f"--model {reference} is not a folder or a run that can be used. {error}") from None
 
 
 def is_alias(reference: str) -> bool:
-    return bool((registered := _REGISTERED.fullmatch(reference)) and registered[2])
+    return reference == CHAMPION or bool((registered := _REGISTERED.fullmatch(reference)) and registered[2])
 
 
 def mlflow_client() -> "MlflowClient":
@@ -57,7 +67,7 @@ def mlflow_client() -> "MlflowClient":
 
 def pinned(client: "MlflowClient", reference: str) -> tuple[str, str]:
     """A reference to the same model that no promotion moves, and the id of its run."""
-    _check_is_stored(reference)
+    reference = _in_full(reference)
     if not (registered := _REGISTERED.fullmatch(reference)):
         return reference, _RUN.sub(r"\1", reference)
     name, alias, number = registered.groups()

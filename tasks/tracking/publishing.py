@@ -17,16 +17,19 @@ from mlflow.types import ColSpec, Schema, TensorSpec
 import paragen_core
 from paragen.tasks.project import requirements
 from paragen.tasks.project.folder import Project
-from paragen.tasks.tracking.model_references import MODEL_ARTIFACT
-from paragen.tasks.tracking.run_records import TRAINING_PICTURES, has_artifact
-from paragen.tasks.tracking.tracker import (
+from paragen.tasks.tracking.keys import (
+    MODEL_ARTIFACT,
+    OTHER_RESULT_ID,
     PUBLISHED,
     RESULT_ID,
     TRAINING_ID,
     TRAINING_KEY,
-    Tracker,
-    reaching_mlflow,
+    TRAINING_PICTURES,
 )
+from paragen.tasks.tracking.naming import name_by_recipe, start_run
+from paragen.tasks.tracking.run_records import figures_of, has_artifact
+from paragen.tasks.tracking.tracker import Tracker, reaching_mlflow
+from paragen_core.comparison.names import as_stored
 from paragen_core.config.family import section_of
 from paragen_core.config.params import flatten
 from paragen_core.data.prepared import Prepared
@@ -48,28 +51,30 @@ def _publish(tracker: Tracker, outputs: Outputs) -> str:
     begun = tracker.runs_tagged(RESULT_ID, evaluation.id)
     if published := [run for run in begun if PUBLISHED in run.data.tags]:
         return str(published[0].info.run_id)
+    results = Results.load(outputs["evaluate"])
+    if twin := _with_other_splits(tracker, outputs, results):
+        _add_splits(tracker, twin, outputs, results)
+        return str(twin.info.run_id)
     if begun:
         _drop_artifacts(begun[0])
     # The first result of a training goes to the run that followed it. Later ones get runs of their own.
     runs = begun or [
         run for run in tracker.runs_tagged(TRAINING_KEY, training.recipe.key) if _is_free(run, training)
     ]
-    run_id: str = runs[0].info.run_id if runs else tracker.start_run(training.recipe)
-    name = section_of("train", training.recipe.params).label
+    run_id: str = runs[0].info.run_id if runs else start_run(tracker, training.recipe)
     later = [generation.recipe, evaluation.recipe]
     tags = {
         RESULT_ID: evaluation.id,
         TRAINING_ID: training.id,
-        "mlflow.runName": f"S={generation.recipe.params['max_sentences']} {name} {evaluation.id[:4]}",
         **{name: training.summary[name] for name in ("device", "workers", "threads")},
         **{f"{split}_version": digest for split, digest in evaluation.summary["split_versions"].items()},
         **{f"code_version.{recipe.stage}": recipe.code for recipe in later},
     }
     tracker.log(run_id, tags=tags)
-    results = Results.load(outputs["evaluate"])
     tracker.log(run_id, _metrics(results, outputs), params={recipe.stage: recipe.params for recipe in later})
+    name_by_recipe(tracker, run_id)
     tracker.log_history(run_id, read_json(outputs["train"] / "history.json"))
-    tracker.client.log_artifacts(run_id, str(outputs["evaluate"]), "evaluate")
+    _log_evaluation(tracker, run_id, outputs)
     tracker.client.log_artifact(run_id, str(outputs["train"] / "history.json"))
     log_training_pictures(tracker, run_id, Prepared(outputs["prepare"]))
     log_samples(tracker, run_id, outputs["evaluate"])
@@ -77,6 +82,42 @@ def _publish(tracker: Tracker, outputs: Outputs) -> str:
     tracker.client.set_terminated(run_id, "FINISHED")
     tracker.log(run_id, tags={PUBLISHED: "true"})
     return run_id
+
+
+def _with_other_splits(tracker: Tracker, outputs: Outputs, results: Results) -> Run | None:
+    """The run of the same model, with the same validation scores."""
+    recipes = [outputs.manifest(stage).recipe for stage in ("generate", "evaluate")]
+    params = as_stored({recipe.stage: recipe.params for recipe in recipes})
+    splits = params.pop("generate.splits")
+    tags = {PUBLISHED: "true", **{f"code_version.{recipe.stage}": recipe.code for recipe in recipes}}
+    scores = {name: value for name, value in results.scores["val"].items() if value is not None}
+    for run in tracker.runs_tagged(TRAINING_ID, outputs.manifest("train").id):
+        if (
+            tags.items() <= run.data.tags.items()
+            and params.items() <= run.data.params.items()
+            and scores.items() <= figures_of(run).items()
+            and run.data.params["generate.splits"] != splits
+        ):
+            return run
+    return None
+
+
+def _add_splits(tracker: Tracker, run: Run, outputs: Outputs, results: Results) -> None:
+    run_id, evaluation = run.info.run_id, outputs.manifest("evaluate")
+    if run.data.tags.get(OTHER_RESULT_ID) == evaluation.id:
+        return
+    if "test" in results.scores:
+        _log_evaluation(tracker, run_id, outputs)
+        metrics = {key: v for key, v in _metrics(results, outputs).items() if v != run.data.metrics.get(key)}
+        tracker.log(run_id, metrics, tags={"test_version": evaluation.summary["split_versions"]["test"]})
+    tracker.log(run_id, tags={OTHER_RESULT_ID: evaluation.id})
+
+
+def _log_evaluation(tracker: Tracker, run_id: str, outputs: Outputs) -> None:
+    """Without the read-only modes of DVC's cache, since test scores may have to be written over them."""
+    with tempfile.TemporaryDirectory() as scratch:
+        copy = shutil.copytree(outputs["evaluate"], Path(scratch, "copy"), copy_function=shutil.copyfile)
+        tracker.client.log_artifacts(run_id, str(copy), "evaluate")
 
 
 def _drop_artifacts(run: Run) -> None:

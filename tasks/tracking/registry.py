@@ -2,18 +2,19 @@
 
 from collections.abc import Mapping
 from contextlib import suppress
+from datetime import UTC, datetime
 
 from mlflow.entities import Run
 from mlflow.entities.model_registry import ModelVersion
 from mlflow.exceptions import MlflowException
 
-from paragen.tasks.tracking.model_references import MODEL_ARTIFACT
+from paragen.tasks.tracking.keys import CHAMPION, MODEL_ARTIFACT
 from paragen.tasks.tracking.tracker import Tracker, all_pages
 from paragen_core.errors import UserError
 
-CHAMPION = "champion"
 BENCHMARK = "benchmark_version"
 _REPLACED, _FIRST = "replaced_version", "first_decision"
+_DECIDED_AT = "decided.%Y-%m-%d_%H.%M.%S.%f"
 
 
 class Registry:
@@ -66,12 +67,17 @@ class Registry:
 
     def decide(self, version: ModelVersion, decision: str, reason: str) -> None:
         """Says it on the version and on its run. A later decision quotes the first."""
+        self._note(version, decision, reason)
         tags = self.version(str(version.version)).tags
         first = tags.get(_FIRST) or f"{tags.get('decision', decision)}: {tags.get('reason', reason)}"
         if first != f"{decision}: {reason}":
             reason += f". At first it was {first}"
         self._tracker.log(str(version.run_id), tags={"decision": decision, "reason": reason})
         self.tag(version, {_FIRST: first, "reason": reason, "decision": decision})
+
+    def _note(self, version: ModelVersion, decision: str, reason: str) -> None:
+        now = datetime.now(UTC).strftime(_DECIDED_AT)
+        self.tag(version, {now: f"{decision}: {reason}"})
 
     def roll_back(self) -> ModelVersion:
         champion = self.champion()
@@ -80,6 +86,22 @@ class Registry:
         earlier = self.version(champion.tags[_REPLACED])
         self._client.set_registered_model_alias(self.name, CHAMPION, str(earlier.version))
         self.decide(champion, "rolled back", f"by hand, to version {earlier.version}")
-        if earlier.tags.get("decision") != "promoted":
-            self.decide(earlier, "promoted", f"by a rollback from version {champion.version}")
+        say = self._note if earlier.tags.get("decision") == "promoted" else self.decide
+        say(earlier, "promoted", f"by a rollback from version {champion.version}")
         return earlier
+
+
+def decisions_about(version: ModelVersion) -> list[tuple[int, str, str]]:
+    """When each was made, in milliseconds, what it was, and why."""
+    tags, said = version.tags, {}
+    for key, text in tags.items():
+        with suppress(ValueError):
+            said[datetime.strptime(key, _DECIDED_AT).replace(tzinfo=UTC).timestamp() * 1000] = text
+    # Up to 0.3.0 a version kept its first decision and its last, without their times.
+    last = f"{tags['decision']}: {tags.get('reason', '')}" if "decision" in tags else None
+    first, born = tags.get(_FIRST, last), version.creation_timestamp
+    if last and not said:
+        said[max(born + 1, version.last_updated_timestamp or 0) if last != first else born] = last
+    if first and first not in said.values():
+        said[born] = first
+    return [(int(when), *text.partition(": ")[::2]) for when, text in sorted(said.items())]

@@ -1,11 +1,11 @@
 """The project's MLflow experiment."""
 
+import getpass
 import logging
 import os
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
-from importlib.metadata import version
 from pathlib import Path
 from typing import Any, TypeVar
 from urllib.parse import unquote, urlsplit
@@ -27,19 +27,14 @@ from paragen.tasks.servers.launching import (
     without_credentials,
 )
 from paragen.tasks.tracking.database import fetch_stray, follow_move
-from paragen_core.config.family import section_of
+from paragen.tasks.tracking.keys import AUTHOR
 from paragen_core.config.params import flatten
 from paragen_core.errors import UserError
 from paragen_core.outages import OutageError
-from paragen_core.stages.outputs import Recipe
 from paragen_core.training.status import Epoch
 
-TRAINING_KEY, TRAINING_ID, RESULT_ID = "paragen.training_key", "paragen.training_id", "paragen.result_id"
-PUBLISHED = "paragen.published"
-EXPERIMENT_TAG, GIT_REF = "dvc_experiment", "git_ref"
 # Without it, the dashboard opens on its pages for language-model traces.
 _TRAINING_EXPERIMENT = {"mlflow.experimentKind": "custom_model_development"}
-PARENT_VARIABLE = "PARAGEN_PARENT_MLFLOW_RUN"
 T = TypeVar("T")
 
 
@@ -148,29 +143,17 @@ class Tracker:
         ]
         self.client.log_batch(run_id, metrics=metrics)
 
-    def start_run(self, training: Recipe) -> str:
-        """A run with all that is known before training."""
-        outputs, config = self.project.outputs, section_of("train", training.params)
-        recipes = [
-            *(outputs.manifest(stage).recipe for stage in ("prepare", "extract", "pretrain")),
-            training,
-        ]
-        commit = output_of(self.project.home, "git", "rev-parse", "-q", "--verify", "HEAD", check=False)
-        tags = {
-            TRAINING_KEY: training.key,
-            "model": config.model_name,
-            "data_version": outputs.manifest("prepare").summary["data_version"],
-            "features_version": outputs.manifest("extract").id,
-            "paragen_version": version("paragen"),
-            "mlflow.source.name": "paragen",
-            "mlflow.source.git.commit": commit,
-            **{f"code_version.{recipe.stage}": recipe.code for recipe in recipes},
-        }
-        if parent := os.environ.get(PARENT_VARIABLE):
-            tags["mlflow.parentRunId"] = parent
-        run_id: str = self.client.create_run(self.experiment, tags=tags, run_name=config.label).info.run_id
-        self.log(run_id, params={recipe.stage: recipe.params for recipe in recipes})
-        return run_id
+    def create_run(self, name: str, tags: Mapping[str, str]) -> str:
+        author = output_of(self.project.home, "git", "config", "user.name", check=False) or _login()
+        tags = {AUTHOR: author, "mlflow.source.name": "paragen", **tags}
+        return str(self.client.create_run(self.experiment, tags=tags, run_name=name).info.run_id)
+
+
+def _login() -> str:
+    try:
+        return getpass.getuser()
+    except (KeyError, OSError):  # a container's user may have no name
+        return ""
 
 
 def _now() -> int:

@@ -14,8 +14,9 @@ from ruamel.yaml import YAML
 
 from paragen.tasks.project.folder import Project
 from paragen.tasks.project.programs import output_of
+from paragen.tasks.tracking.keys import EXPERIMENT_TAG
 from paragen.tasks.tracking.registry import Registry
-from paragen.tasks.tracking.tracker import EXPERIMENT_TAG, Tracker
+from paragen.tasks.tracking.tracker import Tracker
 from paragen.tasks.versioning.workspaces import cache_folder, experiments
 from paragen_core.errors import UserError
 from paragen_core.files import read_json

@@ -4,7 +4,7 @@ from mlflow.entities import Run
 
 from paragen.tasks.project.folder import Project
 from paragen.tasks.project.programs import output_of
-from paragen.tasks.tracking.tracker import EXPERIMENT_TAG, GIT_REF, RESULT_ID
+from paragen.tasks.tracking.keys import EXPERIMENT_TAG, GIT_REF, OTHER_RESULT_ID, RESULT_ID
 from paragen.tasks.versioning.stages import stale_stages
 from paragen.tasks.versioning.workspaces import close_workspace, experiments, open_workspace, save_experiment
 from paragen_core.errors import UserError
@@ -22,7 +22,7 @@ def tag_result(project: Project, run: Run) -> str | None:
     result = run.data.tags[RESULT_ID]
     tag = f"promoted-{result[:10]}"
     commit = experiments(project).get(run.data.tags.get(EXPERIMENT_TAG, ""))
-    if not commit and _holds(project, result):
+    if not commit and _holds(project, {result, run.data.tags.get(OTHER_RESULT_ID, result)}):
         workspace = open_workspace(project, "promote")
         commit = save_experiment(workspace, f"{tag}-exp")
         close_workspace(workspace)
@@ -32,12 +32,12 @@ def tag_result(project: Project, run: Run) -> str | None:
     return tag
 
 
-def _holds(project: Project, result: str) -> bool:
+def _holds(project: Project, results: set[str]) -> bool:
     has_commit = output_of(project.root, "git", "rev-parse", "-q", "--verify", "HEAD", check=False)
     try:
         return (
             bool(has_commit)
-            and project.outputs.manifest("evaluate").id == result
+            and project.outputs.manifest("evaluate").id in results
             and not stale_stages(project)
         )
     except UserError:  # there are no outputs, or a run is under way

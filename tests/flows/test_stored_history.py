@@ -13,8 +13,9 @@ from stack import UserProject, ran
 
 from paragen.tasks.project.folder import Project
 from paragen.tasks.retraining import rescore_champions
+from paragen.tasks.tracking.keys import PUBLISHED
 from paragen.tasks.tracking.registry import Registry
-from paragen.tasks.tracking.tracker import PUBLISHED, Tracker
+from paragen.tasks.tracking.tracker import Tracker
 
 pytestmark = pytest.mark.slow
 

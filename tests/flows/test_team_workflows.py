@@ -54,7 +54,7 @@ def test_a_killed_sweep_resumes_and_its_winner_comes_into_the_workspace(tmp_path
     assert best["score"] == max(trial["metrics"]["val"]["cider"] for trial in trials) > 0
     assert set(best["metrics"]) == {"val", "test"}
     runs = project.mlflow_runs()
-    assert [run.data.tags.get("mlflow.parentRunId") for run in runs].count(summary["run_id"]) == 7
+    assert [run.data.tags.get("mlflow.parentRunId") for run in runs].count(summary["run_id"]) == 6
     assert {run.info.status for run in runs} == {"FINISHED"}
     assert "report.html" in {artifact.path for artifact in project.mlflow.list_artifacts(summary["run_id"])}
     assert project.call("git", "status", "--porcelain").stdout == before

@@ -11,11 +11,14 @@ from rich.table import Table
 
 from paragen.tasks.project.folder import Project
 from paragen.tasks.servers.launching import address
+from paragen.tasks.sweeps.trials import by_rank
+from paragen_core.comparison.names import short_key, short_value
 from paragen_core.evaluation.results import FIGURE_LABELS, Figures, Results
 from paragen_core.files import read_json
 
 _SAMPLES = 3
 _SWEEP_COLUMNS = ("supported", "coverage", "meteor", "cider", "cider_no_length", "words")
+_RUN_COLUMNS = ("selection", "supported", "meteor", "cider")
 
 
 def _console() -> Console:
@@ -70,7 +73,7 @@ def _fill(text: str, indent: str = "") -> str:
 
 
 def show_run(
-    project: Project, stages: Mapping[str, str], run_id: str, results: Results, problems: Sequence[str]
+    project: Project, stages: Mapping[str, str], run: str, results: Results, problems: Sequence[str]
 ) -> None:
     for outcome in ("ran", "cached"):
         if names := [stage for stage, state in stages.items() if state == outcome]:
@@ -84,7 +87,7 @@ def show_run(
             print(_fill(f"(Not borne out by the image: {', '.join(doubted)})", "  "))
     url = address(project, "mlflow")
     print(
-        f"\nMLflow run {run_id}. "
+        f"\nMLflow run {run}. "
         + (f"It is in MLflow at {url}" if url else "Open the dashboard with: paragen up")
     )
     for problem in problems:
@@ -92,23 +95,48 @@ def show_run(
 
 
 def show_sweep(summary: Mapping[str, Any]) -> None:
-    trials = sorted(summary["trials"], key=lambda trial: (not trial["runs"], -(trial["score"] or 0)))
+    trials = by_rank(summary["trials"])
     keys, known = list(trials[0]["params"]), trials[0]["metrics"].get("val", {})
     shown = [name for name in _SWEEP_COLUMNS if known.get(name) is not None]
+    has_seeds = len(trials[0]["seed_scores"]) > 1
     rows = [
         [
-            str(trial["number"]),
-            *(f"{v:.4g}" if isinstance(v, float) else str(v) for v in map(trial["params"].get, keys)),
+            f"{summary['name']}-{trial['number']}",
+            *(short_value(trial["params"][key]) for key in keys),
             f"{trial['score']:.2f}" if trial["runs"] else trial["state"],
+            *([_range(trial["seed_scores"])] if has_seeds else []),
             *(_cell(trial["metrics"].get("val", {}), name) for name in shown),
         ]
         for trial in trials
     ]
-    labels = [key.rpartition(".")[2].replace("_", " ") for key in keys]
-    print_table(["trial", *labels, "score", *(FIGURE_LABELS[name] for name in shown)], rows)
+    labels = [*(short_key(key, keys) for key in keys), "score", *["over seeds"] * has_seeds]
+    print_table(["trial", *labels, *(FIGURE_LABELS[name] for name in shown)], rows)
     if best := summary["best"]:
         print("", *summary["findings"], sep="\n")
         if test := best["metrics"].get("test"):
             print("On test: " + ", ".join(f"{FIGURE_LABELS[name]} {_cell(test, name)}" for name in shown))
         print(f"\nBring the winner into your workspace:  dvc exp apply {best['runs'][0]['experiment']}")
         print(f"Write the report:                      paragen report {summary['name']}")
+        print(f"Make the winner the champion:          paragen promote {best['runs'][0]['experiment']}")
+
+
+def _range(scores: Sequence[float]) -> str:
+    return f"{min(scores):.2f} to {max(scores):.2f}" if scores else ""
+
+
+def show_runs(runs: Sequence[Mapping[str, Any]]) -> None:
+    shown = [name for name in _RUN_COLUMNS if any(name in run["metrics"].get("val", {}) for run in runs)]
+    rows = [
+        [
+            run["run_id"][:8],
+            run["name"],
+            run["preset"],
+            run["author"],
+            "champion" if run["champion"] else run["decision"] or run["state"],
+            (run["val_version"] or "")[:4],
+            *(_cell(run["metrics"].get("val", {}), name) for name in shown),
+        ]
+        for run in runs
+    ]
+    labels = [FIGURE_LABELS.get(name, "score") for name in shown]
+    print_table(["id", "name", "preset", "author", "state", "data", *labels], rows, text_columns=6)

@@ -76,10 +76,11 @@ def promote(
 ) -> None:
     """Move the champion by hand."""
     from paragen.tasks.project.folder import Project
+    from paragen.tasks.tracking.keys import CHAMPION, GIT_REF
     from paragen.tasks.tracking.model_references import check_has_model
-    from paragen.tasks.tracking.registry import CHAMPION, Registry
-    from paragen.tasks.tracking.run_records import finished_run
-    from paragen.tasks.tracking.tracker import GIT_REF, Tracker
+    from paragen.tasks.tracking.registry import Registry
+    from paragen.tasks.tracking.run_references import finished_run
+    from paragen.tasks.tracking.tracker import Tracker
     from paragen.tasks.versioning.git_refs import tag_result
     from paragen_core.progress import log
 

@@ -47,9 +47,9 @@ def add(
     from paragen.tasks.project.folder import Project
     from paragen.tasks.tracking.outside_runs import add_outside_run
 
-    run_id, results = add_outside_run(Project.find(), predictions, name)
+    run_id, name, results = add_outside_run(Project.find(), predictions, name)
     if as_json:
         print(json.dumps({"run_id": run_id, "name": name, **results_as_json(results)}))
     else:
         print_results(results)
-        print(f"\nMLflow run {run_id}. Compare it with the others: paragen report")
+        print(f"\nMLflow run {run_id}, named {name}. Compare it with the others: paragen report")

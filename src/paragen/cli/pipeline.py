@@ -1,6 +1,7 @@
 """Commands that run a project's pipeline."""
 
 import json
+import os
 from typing import Annotated
 
 import typer
@@ -15,6 +16,7 @@ app = typer.Typer()
 def run(
     preset: Preset = None,
     assignments: Assignments = None,
+    name: Annotated[str | None, typer.Option(help="What the leaderboard calls this run.")] = None,
     test: Annotated[bool, typer.Option("--test", help="Add the test split to generate.splits.")] = False,
     workers: Workers = None,
     cluster: Cluster = None,
@@ -25,10 +27,15 @@ def run(
     from paragen.flows.running import bring_up_to_date
     from paragen.tasks.project.checks import check_before_starting
     from paragen.tasks.project.folder import Project
+    from paragen.tasks.tracking.keys import NAME_VARIABLE
     from paragen_core.comparison.diagnosis import diagnose
+    from paragen_core.comparison.names import check_name
     from paragen_core.evaluation.results import Results
 
     use_workers(workers, cluster)
+    if name is not None:
+        check_name(name)
+        os.environ[NAME_VARIABLE] = name
     project = Project.find()
     with project.minding_disks(), project.exclusively():
         changes = [*(assignments or []), *(["generate.splits=[val, test]"] if test else [])]
@@ -37,13 +44,15 @@ def run(
         project.save_params(document)
         stages, run_id = bring_up_to_date(project)
         results = Results.load(project.outputs["evaluate"])
+    from paragen.tasks.tracking.naming import final_name  # MLflow takes seconds to import
+
+    name = final_name(project, run_id, name)
     problems = diagnose(results, params.evaluate.ranking(params.train.selection.scores))
     if as_json:
-        print(
-            json.dumps({"run_id": run_id, "stages": stages, **results_as_json(results), "problems": problems})
-        )
+        run = {"run_id": run_id, "name": name, "stages": stages}
+        print(json.dumps({**run, **results_as_json(results), "problems": problems}))
     else:
-        show_run(project, stages, run_id, results, problems)
+        show_run(project, stages, f"{run_id}, named {name}", results, problems)
 
 
 @app.command()

@@ -35,7 +35,8 @@ def table(
     project = Project.find()
     plan = preset_sweep(presets, assignments or [], seeds, test, project.edited_params(None, [])[0])
     trials = run_sweep(project, "table", plan)["trials"]
-    from paragen.tasks.tracking.run_records import finished_run, load_record
+    from paragen.tasks.tracking.run_records import load_record
+    from paragen.tasks.tracking.run_references import finished_run
     from paragen.tasks.tracking.tracker import Tracker
     from paragen_core.comparison.table import papers_table
 

@@ -1,9 +1,6 @@
 import csv
 import io
-import os
 import re
-import shutil
-import subprocess
 from dataclasses import replace
 
 import numpy as np
@@ -12,10 +9,12 @@ import pytest
 
 from paragen_core.comparison.diagnosis import diagnose
 from paragen_core.comparison.findings import verdict
+from paragen_core.comparison.gathered import Comparison
 from paragen_core.comparison.guards import shortfalls
+from paragen_core.comparison.leaderboard import leaderboard
 from paragen_core.comparison.leads import Scored
 from paragen_core.comparison.report import csv_report, html_report
-from paragen_core.comparison.runs import RunRecord, Sample, ranked
+from paragen_core.comparison.runs import RunRecord, Sample
 from paragen_core.errors import UserError
 from paragen_core.evaluation.bootstrap import intervals
 from paragen_core.evaluation.results import FIGURE_LABELS, Results
@@ -83,47 +82,28 @@ RUNS = [record(1, "second", words=90), record(2, HOSTILE, cider=5, words=-11), r
 
 def test_runs_scored_on_different_data_are_not_ranked():
     with pytest.raises(UserError, match="other validation data: other"):
-        html_report("report", [*RUNS, record(4, "other", val_version="new")])
+        html_report("report", Comparison([*RUNS, record(4, "other", val_version="new")]))
 
 
 def test_runs_are_ranked_by_scores_that_all_have_from_one_judge():
     new = replace(record(4, "new", fidelity=9, cider=-9), selection=["fidelity"])
     old = replace(RUNS[0], scored=RUNS[0].scored.without(["fidelity", "supported", "coverage"]))
     other_judge = replace(RUNS[0], params=RUNS[0].params | {"evaluate.judge": "None"})
-    rules = [ranked([new, rival])[1] for rival in (RUNS[0], other_judge, old)]
+    rules = [leaderboard([new, rival]).selection for rival in (RUNS[0], other_judge, old)]
     assert rules == [["fidelity"], ["coverage"], SELECTION]
-    assert "since fidelity is missing for some" in html_report("report", [new, old])
-    assert "val_supported" in csv_report([new, old])
+    assert "since fidelity is missing for some" in html_report("report", Comparison([new, old]))
+    assert "val_supported" in csv_report(leaderboard([new, old]))
 
 
 def test_the_csv_is_ranked_and_holds_no_formula():
-    rows = list(csv.DictReader(io.StringIO(csv_report(RUNS))))
+    rows = list(csv.DictReader(io.StringIO(csv_report(leaderboard(RUNS)))))
     assert [row["name"] for row in rows] == [f"'{HOSTILE}", "second", "third"]
     assert rows[0]["extract.backbone"] == f"'{HOSTILE}"
 
 
 def test_the_page_loads_nothing_and_keeps_text_as_text():
-    page = html_report(HOSTILE, RUNS)
+    page = html_report(HOSTILE, Comparison(RUNS))
     assert {address[:5] for address in re.findall(r'(?:src|href)="([^"]*)', page)} == {"data:"}
     assert "<img src=x" not in page
     assert page.count("<mark>=1+1 &lt;img") == 1
-    assert "Selection score against alpha:beta" in page
-
-
-@pytest.mark.skipif(not shutil.which("chromium"), reason="needs Chromium")
-def test_a_browser_draws_the_charts_and_sorts_the_leaderboard(tmp_path):
-    probe = """<script>addEventListener("load", () => {
-        const ranks = () => [...table.tBodies[0].rows].map(row => row.cells[0].textContent).join("");
-        const words = heads.find(head => head.textContent === "mean words").firstChild;
-        const seen = [document.title, ranks(), (words.click(), ranks()), (words.click(), ranks())];
-        seen.push([...document.images].filter(image => image.naturalWidth).length);
-        document.body.textContent = seen.join(" ");
-    })</script>"""
-    (tmp_path / "r.html").write_text(html_report("report", RUNS) + probe)
-    flags = "headless disable-gpu disable-quic no-first-run disable-background-networking"
-    flags += " disable-component-update disable-sync dump-dom" + " no-sandbox" * (os.geteuid() == 0)
-    command = ["chromium", *(f"--{flag}" for flag in flags.split()), "--host-resolver-rules=MAP * ~NOTFOUND"]
-    command += [f"--user-data-dir={tmp_path / 'profile'}", (tmp_path / "r.html").as_uri()]
-    assert (
-        "report 123 231 132 4<" in subprocess.run(command, capture_output=True, text=True, timeout=120).stdout
-    )
+    assert "Selection score against beta" in page

@@ -7,12 +7,14 @@ import pytest
 from projects import new_project, ordinary_user
 from samples import ROOT
 
-from paragen.tasks.tracking.tracker import PUBLISHED, Tracker
+from paragen.tasks.tracking.keys import PUBLISHED
+from paragen.tasks.tracking.tracker import Tracker
 
 PUBLISH_TWICE = """
 from paragen.tasks.project.folder import Project
 from paragen.tasks.tracking.publishing import publish
-from paragen.tasks.tracking.tracker import PUBLISHED, Tracker
+from paragen.tasks.tracking.keys import PUBLISHED
+from paragen.tasks.tracking.tracker import Tracker
 
 project = Project.find()
 Tracker(project).client.delete_tag(publish(project), PUBLISHED)  # as if it had been killed at its last step

@@ -2,7 +2,8 @@ import pytest
 from projects import new_project, new_run
 
 from paragen.tasks.retraining import record_decision
-from paragen.tasks.tracking.model_references import OUTSIDE, model_folder
+from paragen.tasks.tracking.keys import OUTSIDE
+from paragen.tasks.tracking.model_references import model_folder
 from paragen.tasks.tracking.registry import Registry
 from paragen.tasks.tracking.tracker import Tracker
 from paragen_core.comparison.promotion import Decision

@@ -9,7 +9,6 @@ from paragen.tasks.project.liveness import markers
 from paragen.tasks.servers.launching import mlflow_database
 from paragen.tasks.tracking.lifecycle import running
 from paragen.tasks.tracking.registry import Registry
-from paragen.tasks.tracking.run_records import SWEEP_SUMMARY, SWEEP_TAG, runs_to_report
 from paragen.tasks.tracking.tracker import Tracker
 
 
@@ -46,15 +45,11 @@ def test_a_database_that_an_earlier_release_put_outside_the_project_is_found(tmp
         assert database.execute("SELECT run_uuid FROM runs").fetchall() == [(run_id,)]
 
 
-def test_a_report_has_every_run_of_a_project_and_every_trial_of_a_sweep(tmp_path):
+def test_a_search_gives_every_run_of_a_project(tmp_path):
     tracker = Tracker(new_project(tmp_path))
-    oldest = new_run(tracker, val_version="same")
+    oldest = new_run(tracker)
     ids = [*with_copies(tracker, oldest, 1000), oldest.info.run_id]
-    assert {run.info.run_id for run in runs_to_report(tracker, [])} == set(ids)
-    sweep = tracker.client.create_run(tracker.experiment, run_name="large", tags={SWEEP_TAG: "large"})
-    trials = [{"runs": [{"run_id": run_id}]} for run_id in ids[:241]]
-    tracker.client.log_dict(sweep.info.run_id, {"trials": trials}, SWEEP_SUMMARY)
-    assert [run.info.run_id for run in runs_to_report(tracker, ["large"])] == ids[:241]
+    assert {run.info.run_id for run in tracker.runs()} == set(ids)
 
 
 @pytest.mark.parametrize(("error", "status"), [(ValueError, "FAILED"), (KeyboardInterrupt, "KILLED")])

@@ -3,8 +3,9 @@ import time
 
 from projects import dvc, git, new_project, new_run
 
+from paragen.tasks.tracking.keys import EXPERIMENT_TAG
 from paragen.tasks.tracking.registry import Registry
-from paragen.tasks.tracking.tracker import EXPERIMENT_TAG, Tracker
+from paragen.tasks.tracking.tracker import Tracker
 from paragen.tasks.versioning.cleaning import clean
 from paragen.tasks.versioning.workspaces import cache_folder, experiments, open_workspace, save_experiment
 

@@ -1,0 +1,54 @@
+import pytest
+from made_up import prepare_scenes, publish_made_up, sweep_made_up
+from projects import new_project
+
+from paragen.cli.display import show_sweep
+from paragen.tasks.tracking.gathering import gather
+from paragen.tasks.tracking.run_records import Records
+from paragen.tasks.tracking.tracker import Tracker
+from paragen_core.comparison.leaderboard import leaderboard
+from paragen_core.comparison.report import html_report
+
+WITH_TEST = {"generate.splits": ["val", "test"]}
+
+
+@pytest.fixture
+def project(tmp_path):
+    prepare_scenes(project := new_project(tmp_path))
+    return project
+
+
+def test_test_scores_go_onto_the_run_that_the_model_has(project):
+    records = Records(tracker := Tracker(project))
+    rival, winner = (publish_made_up(project, 20 + n, {"generate.max_sentences": n}) for n in (1, 4))
+    before = leaderboard(gather(records).records)
+    assert publish_made_up(project, 24, {"generate.max_sentences": 4} | WITH_TEST) == winner
+    assert publish_made_up(project, 24, {"generate.max_sentences": 4}) == winner
+    assert {run.info.run_id for run in tracker.runs()} == {rival, winner}
+    assert tracker.client.get_run(winner).data.metrics["test_cider"] == 23
+    after = leaderboard((comparison := gather(records)).records)
+    assert [(row.run.id, row.test.get("cider")) for row in after.rows] == [(winner, 23), (rival, None)]
+    assert after.findings == before.findings
+    assert "+3.00" in after.findings[0]
+    assert "on test" in html_report("report", comparison)
+
+
+def test_a_sweep_and_its_report_rank_the_mean_over_seeds(project, capsys):
+    scores = {(1, 0): 30, (1, 1): 16, (2, 0): 25, (2, 1): 24, (3, 0): None}
+    plan = {"method": "grid", "seeds": [0, 1], "parameters": {"generate.max_sentences": [1, 2, 3]}}
+    summary = sweep_made_up(
+        project, "s-41ee0f", plan, lambda c: scores[c["generate.max_sentences"], c["train.seed"]]
+    )
+    assert (summary["best"]["number"], summary["best"]["seed_scores"]) == (2, [25, 24])
+    assert "24.00 to 25.00 over 2 seeds, and the runner-up 16.00 to 30.00" in summary["findings"][1]
+    records = Records(Tracker(project))
+    for references in ([], ["s-41ee0f"], ["s-41ee0f-1", "trial-2 S_max=2 coherent-small s-41ee0f"]):
+        board = leaderboard(gather(records, references).records)
+        assert [(row.name, row.score) for row in board.rows] == [
+            ("trial-2 S_max=2 coherent-small s-41ee0f", 24.5),
+            ("trial-1 S_max=1 coherent-small s-41ee0f", 23),
+        ]
+        assert board.findings == summary["findings"]
+    assert "trial-3 S_max=3 s-41ee0f" in html_report("s", gather(records, ["s-41ee0f"]))
+    show_sweep(summary)
+    assert capsys.readouterr().out.endswith("paragen promote s-41ee0f-2-seed0\n")
