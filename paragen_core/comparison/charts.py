@@ -125,8 +125,8 @@ def champion_chart(board: Leaderboard, events: Sequence[Event]) -> bytes | None:
         "refused, on the images of its time": ("refused", False, "v", _GREY, "white"),
     }
     with _chart(image := io.BytesIO(), "", score_label(board.selection), 3.4) as axes:
-        _, times, scores = zip(*reigns, strict=True)
-        axes.step([*times, points[-1][1]], [*scores, scores[-1]], where="post", c=_WINNER, alpha=0.5)
+        _, times, scores = zip(*reigns, (None, points[-1][1], reigns[-1][2]), strict=True)
+        axes.step(times, scores, where="post", c=_WINNER, alpha=0.5)
         for label, (what, is_today, marker, edge, face) in kinds.items():
             if own := [p[1:] for p in points if (p[0].what, p[0].run_id in today) == (what, is_today)]:
                 axes.plot(*zip(*own, strict=True), marker, mec=edge, mfc=face, ms=5, label=label)
