@@ -5,6 +5,7 @@ from paragen.tasks.project.folder import Project
 from paragen.tasks.project.liveness import markers
 from paragen.tasks.servers.launching import address, prefect_server
 from paragen.tasks.versioning.stages import stale_stages
+from paragen_core.comparison.names import as_stored, recipe_name
 from paragen_core.stages.outputs import STAGES
 
 
@@ -21,7 +22,8 @@ def bring_up_to_date(project: Project) -> tuple[dict[str, str], str]:
         from paragen.flows.pipeline import pipeline_flow
         from paragen.tasks.servers.flow_runs import run_tracked
 
-        return run_tracked(project, pipeline_flow, f"run of {project.params().train.label}")
+        name = recipe_name(as_stored(project.params().model_dump()), [])
+        return run_tracked(project, pipeline_flow, f"run of {name}")
 
 
 def mend_prefects_record(project: Project) -> None:

@@ -21,6 +21,7 @@ from paragen_core.evaluation.bootstrap import intervals
 from paragen_core.evaluation.results import FIGURE_LABELS, Results
 from paragen_core.evaluation.verdicts import Verdict
 from paragen_core.files import value_digest, write_json
+from paragen_core.stages.evaluate import split_version
 from paragen_core.stages.prepare import prepare
 
 RESAMPLES = 100
@@ -89,7 +90,7 @@ def _write_split(outputs, split, score, results):
             texts = {"paragraph": text, "reference": item.references[0], "sentences": sentences}
             samples.append({"image_id": item.name, "path": path, "thumbnail": small, "stars": None, **texts})
         write_json(folder / "samples.json", samples)
-    return value_digest([(item.digest, sorted(item.references)) for item in items])[:24]
+    return split_version(items)
 
 
 def sweep_made_up(project, name, plan, score_of):

@@ -44,12 +44,12 @@ class Dimension:
         centres = {level: float(level if self.is_numeric else n) for n, level in enumerate(levels)}
         centres = {level: math.log(x) if is_log else x for level, x in centres.items()}
         width = min(b - a for a, b in pairwise(centres.values())) / 3
-        sizes, seen, places = Counter(value for _, value in self.values), Counter[float | str](), []
-        for _, value in self.values:
+        sizes, seen, places = Counter(value for _, value in self.values), Counter[float | str](), {}
+        for row, value in sorted(self.values, key=lambda pair: pair[0].run.id):  # by rank would fake a slope
             room = width * min(1, sizes[value] / 8)
-            places.append(centres[value] + room * ((seen[value] + 0.5) / sizes[value] - 0.5))
+            places[row.rank] = centres[value] + room * ((seen[value] + 0.5) / sizes[value] - 0.5)
             seen[value] += 1
-        return [math.exp(place) for place in places] if is_log else places
+        return [math.exp(place) if is_log else place for _, place in sorted(places.items())]
 
 
 def dimensions(board: Leaderboard) -> list[Dimension]:
@@ -58,8 +58,11 @@ def dimensions(board: Leaderboard) -> list[Dimension]:
     by_preset = defaultdict(list)
     for row in rows:
         by_preset[row.run.preset].append(row.run)
-    varied = Counter(key for runs in by_preset.values() for key in differing_parameters(runs))
-    unswept = [key for key, _ in varied.most_common() if key not in swept and _is_of_the_model(key, board)]
+    presets_varying = defaultdict(list)
+    for preset, runs in by_preset.items():
+        for key in differing_parameters(runs):
+            presets_varying[key].append(preset)
+    unswept = [key for key in presets_varying if key not in swept and _is_of_the_model(key, board)]
     keys = [*swept, *unswept[:_MOST_UNSWEPT]]
     found = [Dimension("preset", [(row, row.run.preset or "added") for row in rows])]
     if {_ALPHA, _BETA} <= set(keys):  # only their ratio matters
@@ -67,7 +70,8 @@ def dimensions(board: Leaderboard) -> list[Dimension]:
         ratios = [(row, _ratio(row)) for row in rows]
         found.append(_dimension("beta / alpha", ratios, swept.get(_BETA, False)))
     for key in keys:
-        values = [(row, setting(row.run, key)) for row in rows]
+        own = [row for row in rows if key in swept or row.run.preset in presets_varying[key]]
+        values = [(row, setting(row.run, key)) for row in own]
         found.append(_dimension(short_key(key, keys), values, swept.get(key, False)))
     return [dimension for dimension in found if dimension.values and len(dimension.levels) > 1]
 

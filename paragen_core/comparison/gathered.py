@@ -52,5 +52,5 @@ class Comparison:
             f"{count:,} run{'s' * (count > 1)} {why}{' (with the champion)' * (why == champion)}"
             for why, count in kinds.items()
         ]
-        remedy = " To score those of other data on today's: paragen report --rescore" * (OTHER_DATA in kinds)
+        remedy = " To score older runs on today's data: paragen report --rescore" * (OTHER_DATA in kinds)
         return f"Left out: {'; '.join(parts)}.{remedy}"

@@ -2,7 +2,7 @@
 
 import ast
 import re
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
 from functools import cache
 from typing import Any
 
@@ -63,7 +63,7 @@ def short_value(value: Any) -> str:
 def _assignments(values: Mapping[str, Any]) -> list[str]:
     shown = list(values)[:_MOST_CHANGES]
     words = [f"{short_key(key, values)}={short_value(values[key])}" for key in shown]
-    return words + [f"+{len(values) - len(shown)}"] * (len(values) > len(shown))
+    return words + [f"+{len(values) - len(shown)} more"] * (len(values) > len(shown))
 
 
 @cache
@@ -94,13 +94,18 @@ def nearest_preset(params: Mapping[str, str]) -> str:
     return min(names, key=lambda name: len(_changes(params, name)), default=kind)
 
 
-def recipe_name(params: Mapping[str, str], previous: Mapping[str, str]) -> str:
-    """Its changes to its preset, beginning with those that the `previous` run lacked, and the preset."""
-    preset = nearest_preset(params)
-    changes = _changes(params, preset) if preset in PRESETS else {}
-    order = sorted(
-        changes, key=lambda key: (previous.get(key) == changes[key], key.startswith(("extract", "train.sel")))
-    )
+def recipe_name(params: Mapping[str, str], earlier: Sequence[Mapping[str, str]]) -> str:
+    """Its changes to its preset, and the preset. `earlier` are other runs' parameters, newest first.
+
+    What the newest lacked comes first. An encoder that all have is the project's, and is not named.
+    """
+    preset, previous = nearest_preset(params), earlier[0] if earlier else {}
+    changes = {
+        key: value
+        for key, value in (_changes(params, preset) if preset in PRESETS else {}).items()
+        if not key.startswith("extract.") or any(other.get(key, value) != value for other in earlier)
+    }
+    order = sorted(changes, key=lambda key: (previous.get(key) == changes[key], ".selection." in key))
     return " ".join([*_assignments({key: changes[key] for key in order}), preset])
 
 

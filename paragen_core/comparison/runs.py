@@ -54,6 +54,7 @@ class RunRecord:
     """Equal for runs that were made from the same data by the same code."""
     swept: Mapping[str, bool] = field(default_factory=dict)
     """The keys that its sweep varied, and whether on a log scale."""
+    is_rescored: bool = False
     is_champion: bool = False
     decision: str = ""
     """What a round, or a person, decided about it."""

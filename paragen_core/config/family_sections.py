@@ -92,11 +92,6 @@ class TrainSection(Schedule, FamilySection):
         return self.kind
 
     @property
-    def label(self) -> str:
-        """For run names. What sweeps vary comes first, because the dashboard cuts long names."""
-        return self.model_name
-
-    @property
     def reads_stars(self) -> bool:
         return False
 

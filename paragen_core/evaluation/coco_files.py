@@ -63,12 +63,12 @@ def _without_markers(rows: list[tuple[str, str]], path: Path) -> list[tuple[str,
     return [(i, _MARKER.sub(" ", text).strip() if _MARKER.search(text) else text) for i, text in rows]
 
 
-def _check_lengths(predictions: Mapping[str, str], references: Mapping[str, list[str]], path: Path) -> None:
+def check_lengths(predictions: Mapping[str, str], references: Mapping[str, list[str]], opening: str) -> None:
     longest = {image_id: max(map(len, texts)) for image_id, texts in references.items()}
     if long := [i for i, text in predictions.items() if len(text) * longest[i] > _MAX_LENGTH**2]:
         raise UserError(
-            f"{path}: the texts of {some_of(long)} are too long to score. A prediction's characters times "
-            f"its reference's may reach {_MAX_LENGTH:,} x {_MAX_LENGTH:,}. Shorten or remove them."
+            f"{opening}: {some_of(long)}. A prediction's characters times its reference's may reach "
+            f"{_MAX_LENGTH:,} x {_MAX_LENGTH:,}. Shorten or remove them."
         )
 
 
@@ -92,5 +92,5 @@ def read_matched(
         )
     if empty := [i for i, texts in references.items() if not has_words("".join(texts))]:
         raise UserError(f"{references_path} has no words for {some_of(empty)}. Write or remove those.")
-    _check_lengths(predictions, references, predictions_path)
+    check_lengths(predictions, references, f"{predictions_path} has texts that are too long to score")
     return list(references), [predictions[image_id] for image_id in references], list(references.values())

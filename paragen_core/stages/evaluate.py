@@ -13,7 +13,7 @@ from paragen_core.data.prepared import Item, Prepared
 from paragen_core.data.records import Split, TextKind
 from paragen_core.evaluation.assessment import Assessment
 from paragen_core.evaluation.bootstrap import intervals, resample
-from paragen_core.evaluation.coco_files import read_results
+from paragen_core.evaluation.coco_files import check_lengths, read_results
 from paragen_core.evaluation.controls import blind_paragraph, moved_to_other_images
 from paragen_core.evaluation.meteor import Meteor
 from paragen_core.evaluation.results import Results
@@ -41,14 +41,22 @@ def write_evaluation(
     config: EvaluateConfig,
     cache_folder: Path,
 ) -> dict[str, Any]:
-    """Fills `folder` for a system's paragraphs, given by split and item name, and returns the summary."""
+    """Fills `folder` for a system's paragraphs, and returns the summary.
+
+    They are given by split and item name, and may be about a part of a split.
+    """
     folder.mkdir(parents=True, exist_ok=True)
     prepared, results, versions = Prepared(outputs["prepare"]), Results(), {}
+    blind = blind_paragraph([text.text for text in prepared.texts("train")], config.seed)
+    scored = {
+        split: [i for i in prepared.items(split) if i.name in own] for split, own in predictions.items()
+    }
+    for split, items in scored.items():
+        _check_lengths({**predictions[split], "the blind control": blind}, items)
     with Meteor() as meteor:
-        blind = blind_paragraph([text.text for text in prepared.texts("train")], config.seed)
         known = TrainingSentences(t.text for t in prepared.texts("train", get_args(TextKind)))
         for split, written in predictions.items():
-            items = prepared.items(split)
+            items = scored[split]
             texts = [written[item.name] for item in items]
             references = [text for item in items for text in item.references]
             assess = assessor_for(items, outputs, config, cache_folder, meteor)
@@ -63,7 +71,7 @@ def write_evaluation(
             results.intervals[split] = intervals(resamples)
             results.controls[split] = {name: assess(t).figures for name, t in controls.items()}
             results.references[split] = assess.of_references() | known.share_in(references)
-            versions[split] = value_digest([(item.digest, sorted(item.references)) for item in items])[:24]
+            versions[split] = split_version(items)
             frame = _by_image(items, texts, model)
             frame.to_parquet(folder / f"{split}.parquet", index=False)
             if split == "val":
@@ -71,6 +79,19 @@ def write_evaluation(
                 _write_samples(folder, outputs, items, frame)
     results.save(folder)
     return {"blind_paragraph": blind, "split_versions": versions}
+
+
+def split_version(items: Sequence[Item]) -> str:
+    """Equal for runs whose scores can be compared."""
+    return value_digest([(item.digest, sorted(item.references)) for item in items])[:24]
+
+
+def _check_lengths(texts: Mapping[str, str], items: Sequence[Item]) -> None:
+    """The longest against the longest, since a control moves each text to another image."""
+    name = max(texts, key=lambda name: len(texts[name]))
+    item = max(items, key=lambda item: max(map(len, item.references)))
+    pair = f"the paragraph of {name} and the reference of {item.name}"
+    check_lengths({pair: texts[name]}, {pair: item.references}, "Too long to score")
 
 
 def _by_image(items: Sequence[Item], texts: Sequence[str], model: Assessment) -> pd.DataFrame:

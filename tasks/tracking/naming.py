@@ -51,10 +51,10 @@ def name_by_recipe(tracker: Tracker, run_id: str) -> None:
     """From the parameters that it has so far."""
     run = tracker.client.get_run(run_id).data
     condition = f"tags.`{PUBLISHED}` = 'true' and tags.data_version != ''"
-    newest = tracker.client.search_runs([tracker.experiment], condition, max_results=1)
-    previous = newest[0].data if newest else run
-    words = [recipe_name(run.params, previous.params), run_id[:ID_IN_A_NAME]]
-    if previous.tags["data_version"] != run.tags["data_version"]:
+    newest = tracker.client.search_runs([tracker.experiment], condition, max_results=20)
+    earlier = [one.data for one in newest]
+    words = [recipe_name(run.params, [one.params for one in earlier]), run_id[:ID_IN_A_NAME]]
+    if earlier and earlier[0].tags["data_version"] != run.tags["data_version"]:
         images = tracker.project.outputs.manifest("prepare").summary["images"]
         words.insert(0, f"images={sum(images.values())}")
     tracker.log(run_id, tags={RUN_NAME: " ".join(words), PRESET: nearest_preset(run.params)})

@@ -38,6 +38,15 @@ from paragen_core.files import read_json
 from paragen_core.stages.outputs import Manifest, Outputs
 
 _NOT_IN_A_NAME = re.compile(r"[^\w.-]+")
+# MLflow's chart view sorts by key, capitals first, and puts keys that have no slash last.
+_KEY_SCORES = {
+    "val_selection": "Key scores/1 selection score",
+    "val_supported": "Key scores/2 supported",
+    "val_coverage": "Key scores/3 coverage",
+    "val_meteor": "Key scores/4 METEOR",
+    "val_cider": "Key scores/5 CIDEr",
+    "val_words": "Key scores/6 words",
+}
 
 
 def publish(project: Project) -> str:
@@ -140,6 +149,7 @@ def result_metrics(results: Results, selection: Sequence[str]) -> dict[str, floa
         for control, control_scores in results.controls[split].items():
             figures |= {f"{control}/{split}_{name}": value for name, value in control_scores.items()}
         figures |= {f"references/{split}_{name}": value for name, value in results.references[split].items()}
+    figures |= {key: figures.get(name) for name, key in _KEY_SCORES.items()}
     return {name: value for name, value in figures.items() if value is not None}
 
 
@@ -163,8 +173,9 @@ def log_training_pictures(tracker: Tracker, run_id: str, prepared: Prepared) -> 
 
 def log_samples(tracker: Tracker, run_id: str, folder: Path) -> None:
     samples = read_json(folder / "samples.json")
+    # MLflow's table view groups by the first column of text, and compares the runs by the second.
     table = {
-        column: [sample[column] for sample in samples] for column in ("paragraph", "reference", "image_id")
+        column: [sample[column] for sample in samples] for column in ("image_id", "paragraph", "reference")
     }
     pictures = [folder / sample["thumbnail"] for sample in samples if sample["thumbnail"]]
     if len(pictures) == len(samples):

@@ -49,6 +49,15 @@ def open_workspace(project: Project, name: str) -> Project:
     return Project(root, project.home)
 
 
+def open_workspace_at(project: Project, name: str, reference: str) -> Project:
+    """With the data and the outputs of a tag or an experiment."""
+    commit = output_of(project.root, "git", "rev-parse", "--verify", "--end-of-options", reference)
+    workspace = open_workspace(project, name)
+    output_of(workspace.root, "git", "checkout", "-q", "--force", "--detach", commit)
+    output_of(workspace.root, "dvc", "checkout", "--force")
+    return workspace
+
+
 def _bring_inputs(project: Project, root: Path) -> None:
     """What DVC's cache holds is linked from there. The rest is copied, since the user may edit it."""
     unchanged = set(pointers(project))

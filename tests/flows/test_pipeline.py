@@ -21,6 +21,7 @@ from stack import QUICK, UserProject, ran, settings, wait_for
 
 import paragen
 import paragen_core
+from paragen_core.comparison.names import as_stored, recipe_name
 from paragen_core.config.params import apply_assignments, flatten, read_document, read_params, write_document
 from paragen_core.stages.outputs import STAGES
 
@@ -88,7 +89,7 @@ def test_every_stage_is_a_flow_under_one_parent_and_nothing_is_left_behind(origi
 def test_prefect_shows_what_each_run_is_and_what_it_found(original):
     query = "SELECT run.name, message FROM flow_run AS run JOIN flow_run_state AS s ON s.id = state_id"
     runs, cider = dict(original.in_prefect(query)), original.first["metrics"]["val"]["cider"]
-    name = f"run of {read_params(original.root / 'params.yaml').train.label}"
+    name = f"run of {recipe_name(as_stored(read_params(original.root / 'params.yaml').model_dump()), [])}"
     assert set(runs) == {name, *(f"{stage} for {name}" for stage in STAGES)}
     assert f"CIDEr {cider:.2f}" in runs[name]
     tasks = dict(original.in_prefect("SELECT name, state_type FROM task_run"))

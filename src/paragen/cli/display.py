@@ -124,6 +124,12 @@ def _range(scores: Sequence[float]) -> str:
     return f"{min(scores):.2f} to {max(scores):.2f}" if scores else ""
 
 
+def _standing(run: Mapping[str, Any]) -> str:
+    if run["champion"]:
+        return "champion"
+    return "was champion" if run["decision"] == "promoted" else str(run["decision"] or run["state"])
+
+
 def show_runs(runs: Sequence[Mapping[str, Any]]) -> None:
     shown = [name for name in _RUN_COLUMNS if any(name in run["metrics"].get("val", {}) for run in runs)]
     rows = [
@@ -132,7 +138,7 @@ def show_runs(runs: Sequence[Mapping[str, Any]]) -> None:
             run["name"],
             run["preset"],
             run["author"],
-            "champion" if run["champion"] else run["decision"] or run["state"],
+            _standing(run),
             (run["val_version"] or "")[:4],
             *(_cell(run["metrics"].get("val", {}), name) for name in shown),
         ]

@@ -71,7 +71,7 @@ def schedule(
 
 @app.command()
 def promote(
-    run: Annotated[str | None, typer.Argument(help="An MLflow run's id or name.")] = None,
+    run: Annotated[str | None, typer.Argument(help="A run's id or name, a trial, or a sweep.")] = None,
     rollback: Annotated[bool, typer.Option("--rollback", help="Go back to the champion before.")] = False,
 ) -> None:
     """Move the champion by hand."""

@@ -40,7 +40,7 @@ def export(
         str | None,
         typer.Option(
             metavar="REF",
-            help="A model folder, an MLflow run id, or models:/NAME@champion. Default: this project's model.",
+            help="A model folder, a run's id or name, or champion. Default: this project's model.",
         ),
     ] = None,
 ) -> None:

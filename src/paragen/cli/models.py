@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from paragen_core.evaluation.verdicts import Verdict
 
 app = typer.Typer()
-REFERENCES = "A model folder, an MLflow run id, models:/NAME@champion, or zero-shot."
+REFERENCES = "A model folder, a run's id or name, champion, models:/NAME@ALIAS, or zero-shot."
 
 
 def _draw(image: Path, boxes: Sequence[Sequence[float]], folder: Path) -> Path:

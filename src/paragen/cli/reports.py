@@ -18,6 +18,9 @@ def report(
         list[str] | None, typer.Argument(metavar="[RUN]...", help="Runs or sweeps. Default: all.")
     ] = None,
     out: Annotated[Path, typer.Option(metavar="FILE", help="An .html or a .csv file.")] = Path("report.html"),
+    rescore: Annotated[
+        bool, typer.Option("--rescore", help="Score older runs on today's validation data.")
+    ] = False,
 ) -> None:
     """Compare runs in one self-contained file."""
     from paragen.tasks.project.folder import Project
@@ -33,7 +36,12 @@ def report(
         raise UserError(f"--out {out}: end the name with .html or .csv.")
     tracker = Tracker(Project.find())
     with reaching_mlflow():
-        comparison = gather(Records(tracker), runs or [])
+        if rescore:
+            from paragen.tasks.rescoring import rescored
+
+            comparison = rescored(Records(tracker), runs or [])
+        else:
+            comparison = gather(Records(tracker), runs or [])
     if comparison.left_out:
         log.info(comparison.what_is_left_out)
     title = runs[0] if runs and len(runs) == 1 else tracker.project.name

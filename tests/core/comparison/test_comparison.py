@@ -3,34 +3,18 @@ import io
 import re
 from dataclasses import replace
 
-import numpy as np
-import pandas as pd
 import pytest
+from records import HOSTILE, SELECTION, record, scored
 
 from paragen_core.comparison.diagnosis import diagnose
 from paragen_core.comparison.findings import verdict
 from paragen_core.comparison.gathered import Comparison
 from paragen_core.comparison.guards import shortfalls
 from paragen_core.comparison.leaderboard import leaderboard
-from paragen_core.comparison.leads import Scored
 from paragen_core.comparison.report import csv_report, html_report
-from paragen_core.comparison.runs import RunRecord, Sample
 from paragen_core.errors import UserError
 from paragen_core.evaluation.bootstrap import intervals
-from paragen_core.evaluation.results import FIGURE_LABELS, Results
-from paragen_core.evaluation.verdicts import Verdict
-
-SELECTION = ["meteor", "cider"]
-HOSTILE = '=1+1 <img src=x onerror="document.title=1"> $x^$'
-
-
-def scored(seed, **shifts):
-    """All systems share the luck of the images, of spread 3, and have their own of spread 0.3."""
-    figures = {name: 20 + shifts.get(name, 0) for name in FIGURE_LABELS}
-    noise = np.random.default_rng(0).normal(0, 3, (500, 1)) + np.random.default_rng(seed).normal(
-        0, 0.3, (500, 1)
-    )
-    return Scored(figures, pd.DataFrame(noise + list(figures.values()), columns=list(figures)))
+from paragen_core.evaluation.results import Results
 
 
 def test_the_verdict_names_noise_and_length():
@@ -63,18 +47,6 @@ def test_a_run_that_loses_to_a_control_or_writes_broken_text_is_told_so():
     )
     assert re.search("METEOR .* nearer the references' length", said(meteor=-1))
     assert re.search("broken text: 60% of its 4-grams.*trigram_penalty", said(repeated_4grams=40))
-
-
-def record(number, name, val_version="same", **shifts):
-    system = scored(number, **shifts)
-    results = Results(
-        {"val": system.figures}, {"val": intervals(system.resamples)}, {"val": {"blind": system.figures}}
-    )
-    params = {"evaluate.seed": "0", "evaluate.resamples": "500", "extract.backbone": name}
-    params |= {"train.model.coupling.alpha": "1", "train.model.coupling.beta": str(number)}
-    history = [{"epoch": epoch, "val_loss": 9 / epoch, "val_selection": epoch} for epoch in (1, 2)]
-    samples = [Sample(HOSTILE, HOSTILE, HOSTILE, None, [Verdict(HOSTILE, {HOSTILE: number > 1}).as_json()])]
-    return RunRecord(str(number), name, params, SELECTION, val_version, results, system, history, samples)
 
 
 RUNS = [record(1, "second", words=90), record(2, HOSTILE, cider=5, words=-11), record(3, "third", cider=-5)]

@@ -1,13 +1,19 @@
+from pathlib import Path
+
 import pytest
 from made_up import prepare_scenes, publish_made_up, sweep_made_up
 from projects import new_project
 
 from paragen.cli.display import show_sweep
+from paragen.tasks.tracking.decisions import recording_failure
 from paragen.tasks.tracking.gathering import gather
+from paragen.tasks.tracking.registry import Registry
 from paragen.tasks.tracking.run_records import Records
 from paragen.tasks.tracking.tracker import Tracker
 from paragen_core.comparison.leaderboard import leaderboard
 from paragen_core.comparison.report import html_report
+from paragen_core.errors import UserError
+from paragen_core.files import read_json
 
 WITH_TEST = {"generate.splits": ["val", "test"]}
 
@@ -52,3 +58,43 @@ def test_a_sweep_and_its_report_rank_the_mean_over_seeds(project, capsys):
     assert "trial-3 S_max=3 s-41ee0f" in html_report("s", gather(records, ["s-41ee0f"]))
     show_sweep(summary)
     assert capsys.readouterr().out.endswith("paragen promote s-41ee0f-2-seed0\n")
+
+
+def test_what_is_left_out_and_what_was_decided_are_gathered(project):
+    tracker = Tracker(project)
+    registry, old = Registry(tracker), publish_made_up(project, 20)
+    registry.promote(registry.register(tracker.client.get_run(old)), "it was first")
+    prepare_scenes(project, 60)
+    new = tracker.client.get_run(publish_made_up(project, 21))
+    assert new.info.run_name.startswith("images=60 coherent-small")
+    registry.decide(registry.register(new), "refused", "too few")
+    registry.promote_by_hand(registry.register(new))
+    registry.roll_back()
+    with pytest.raises(UserError), recording_failure(project):
+        raise UserError("The data is gone.")
+    tracker.client.set_terminated(tracker.create_run("a training", {}), "KILLED")
+
+    comparison = gather(Records(tracker))
+    assert [record.id for record in comparison.records] == [new.info.run_id]
+    assert comparison.what_is_left_out.startswith(
+        "Left out: 1 run stopped; 1 run scored on other validation data (with the champion). To score"
+    )
+    assert [(event.version, event.what, event.reason) for event in comparison.events] == [
+        ("1", "promoted", "it was first"),
+        ("2", "refused", "too few"),
+        ("2", "promoted", "by hand"),
+        ("2", "rolled back", "by hand, to version 1"),
+        ("1", "promoted", "by a rollback from version 2"),
+        ("", "failed", "The data is gone."),
+    ]
+    page = html_report("report", comparison)
+    assert all(
+        words in page for words in ("The last round of retraining", "The champion&#39;s score over time")
+    )
+
+
+def test_mlflows_views_open_on_the_key_scores_and_on_paragraphs_by_image(project, tmp_path):
+    client, run_id = Tracker(project).client, publish_made_up(project, 20)
+    assert min(key for key in client.get_run(run_id).data.metrics if "/" in key).endswith("selection score")
+    table = read_json(Path(client.download_artifacts(run_id, "samples.json", tmp_path)))
+    assert [column for column in table["columns"] if column != "image"][:2] == ["image_id", "paragraph"]

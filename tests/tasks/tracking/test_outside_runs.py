@@ -44,6 +44,9 @@ def test_another_system_is_given_the_images_and_joins_the_leaderboard(tmp_path, 
     fixed = write("fixed.json", [{"image_id": file, "caption": "A circle."} for file in files.values()])
     with pytest.raises(UserError, match="no paragraph for 1 of"):
         paragen("add", write("short.json", exported["annotations"][1:]), "--name", "short")
+    essay = [{**exported["annotations"][0], "caption": "A circle. " * 90_000}, *exported["annotations"][1:]]
+    with pytest.raises(UserError, match=f"Too long to score: the paragraph of {essay[0]['image_id']}"):
+        paragen("add", write("essay.json", essay), "--name", "essay")
     added = json.loads(paragen("add", copied, "--name", "<copyist>", "--json"))
     assert "wrong images" in paragen("add", fixed, "--name", "parrot")
     metrics = Tracker(project).client.get_run(added["run_id"]).data.metrics

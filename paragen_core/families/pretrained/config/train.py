@@ -73,14 +73,6 @@ class TrainConfig(TrainSection):
         return ("fine-tuned" if self.epochs else "zero-shot") + "-stars" * self.model.stars
 
     @property
-    def label(self) -> str:
-        if not self.epochs:
-            return self.model_name
-        lambdas = f"{self.objective.lambda_sentence:g}:{self.objective.lambda_word:g}"
-        size = f"rank={self.model.adapter.rank}" if self.model.adapter else "whole"
-        return f"lambdas={lambdas} {self.model_name} {size}"
-
-    @property
     def reads_stars(self) -> bool:
         return self.model.stars
 

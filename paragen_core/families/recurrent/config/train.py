@@ -100,13 +100,6 @@ class TrainConfig(RecurrentSchedule, TrainSection):
             + "-stars" * model.stars
         )
 
-    @property
-    def label(self) -> str:
-        coupling, objective = self.model.coupling, self.objective
-        weights = f"ab={coupling.alpha:g}:{coupling.beta:g} " if coupling else ""
-        lambdas = f"{objective.lambda_sentence:g}:{objective.lambda_word:g}"
-        return f"{weights}lambdas={lambdas} {self.model_name} H={self.model.hidden_size}"
-
     def canonical(self) -> dict[str, Any]:
         values = self.model_dump()
         if coupling := values["model"]["coupling"]:
