@@ -1,6 +1,7 @@
-"""One flow for each DVC stage. Each imports its own work, since DVC gives each a new process."""
+"""One flow for each DVC stage. Each imports its own work, so that no stage pays for another's."""
 
 import os
+from importlib import import_module
 from typing import Any
 
 from prefect import Flow, flow
@@ -87,6 +88,29 @@ _FLOWS: dict[str, Flow[..., Any]] = {
     stage.name: stage
     for stage in (prepare_flow, extract_flow, pretrain_flow, train_flow, generate_flow, evaluate_flow)
 }
+
+
+def import_work(project: Project, stage: str) -> None:
+    """What the stage's own process will need, and the next trial's again."""
+    params, settings = project.params(), project.settings
+    config, modules = getattr(params, stage), [f"paragen_core.stages.{stage}"]
+    if implementation := getattr(config, "implementation", None):
+        modules.append(implementation.partition(":")[0])
+    if stage == "pretrain" and not config.is_wanted:
+        modules = []
+    elif stage == "train":
+        from paragen.tasks.compute.training import import_ray
+
+        import_ray(settings)
+        # torch imports its compiler with the first optimiser, and MLflow its database with the first client.
+        modules = [] if settings.workers else [*modules, "torch._dynamo"]
+        modules.append("mlflow.store.tracking.sqlalchemy_store")
+    elif stage == "evaluate":
+        modules.append("textblob.en")
+        if config.judge and params.prepare.source.kind != "scenes":
+            modules += ["paragen_core.evaluation.judge.judge", "transformers.models.owlvit.modeling_owlvit"]
+    for module in modules:
+        import_module(module)
 
 
 def run_stage(project: Project, stage: str) -> None:

@@ -62,9 +62,9 @@ def descendants(process, words):
     return found
 
 
-def stage_process(process, stage):
-    """The last of them: a shell may stand between it and DVC."""
-    return descendants(process, f"paragen stage {stage}")[-1]
+def stage_process(process):
+    """The one that is at work: the newest fork of the stages' host."""
+    return max(descendants(process, "paragen.cli.staging"), key=psutil.Process.create_time)
 
 
 def user_environment(parent):

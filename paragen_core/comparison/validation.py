@@ -20,6 +20,6 @@ def score_systems(
     cache_folder: Path,
 ) -> list[Scored]:
     """Each system is a paragraph for each of `items`, which may be any part of a split."""
-    with Meteor() as meteor:
+    with Meteor(cache_folder) as meteor:
         assessments = map(assessor_for(items, outputs, config, cache_folder, meteor), systems)
         return [Scored(a.figures, resample(a.scores, config.resamples, config.seed)) for a in assessments]

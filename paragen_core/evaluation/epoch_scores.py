@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, nullcontext
+from pathlib import Path
 from statistics import fmean
 
 from paragen_core.evaluation.coverage import Coverage
@@ -14,12 +15,12 @@ from paragen_core.text.english import is_english
 
 @contextmanager
 def epoch_scoring(
-    references: Sequence[Sequence[str]], names: Sequence[str]
+    references: Sequence[Sequence[str]], names: Sequence[str], cache_folder: Path | None = None
 ) -> Iterator[Callable[[Sequence[str]], dict[str, float]]]:
     """Yields a function from paragraphs to their scores. `val_selection` is the mean of `names`."""
     if not is_english(text for one_image in references for text in one_image):
         names = [name for name in names if name != "meteor"] or ["coverage"]
-    with Meteor() if "meteor" in names else nullcontext() as meteor:
+    with Meteor(cache_folder) if "meteor" in names else nullcontext() as meteor:
         scorer = Scorer(references, meteor)
         overlap = OverlapScorer(scorer.references)
         coverage = Coverage(references) if "coverage" in names else None

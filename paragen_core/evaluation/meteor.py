@@ -13,16 +13,20 @@ from pycocoevalcap.meteor import meteor
 from paragen_core.arrays import Array
 from paragen_core.errors import UserError
 from paragen_core.evaluation.java import java_command
+from paragen_core.evaluation.paraphrases import table_for
 
 _JAR = Path(meteor.__file__).with_name(meteor.METEOR_JAR)
+_OPTIONS = ["-", "-", "-stdio", "-l", "en", "-norm"]
 
 
 class Meteor:
-    """Starts loading at once, which takes some seconds, and answers when it is ready."""
+    """Starts when it is first asked. With a cache, it loads only the paraphrases that the references have."""
 
-    def __init__(self, patience_seconds: float = 300) -> None:
-        self._patience = patience_seconds
-        self.process = self._start()
+    def __init__(self, cache_folder: Path | None = None, patience_seconds: float = 300) -> None:
+        self._cache, self._patience = cache_folder, patience_seconds
+        self._table_options: list[str | Path] = []
+        self._covered: set[str] = set()
+        self.process: subprocess.Popen[str] | None = None
 
     def __enter__(self) -> Self:
         return self
@@ -32,6 +36,10 @@ class Meteor:
 
     def statistics(self, predictions: Sequence[str], references: Sequence[Sequence[str]]) -> Array:
         """METEOR's counts, a row for each tokenised prediction."""
+        texts = {text for one_image in references for text in one_image}
+        if self._cache and not texts <= self._covered:
+            self._stop()
+            self._table_options, self._covered = ["-a", table_for(texts, self._cache / "meteor")], texts
         pairs = zip(predictions, references, strict=True)
         return np.array([self._ask(["SCORE", *refs, prediction], 1)[0] for prediction, refs in pairs])
 
@@ -54,13 +62,12 @@ class Meteor:
         if replies := self._exchange(request, lines):
             return replies
         self._stop()
-        self.process = self._start()
         if replies := self._exchange(request, lines):
             return replies
         raise UserError("METEOR's Java process died or hung twice. It needs 2 GB of free memory.")
 
     def _exchange(self, request: str, lines: int) -> list[list[float]] | None:
-        process = self.process
+        process = self.process = self.process or self._start()
         assert process.stdin is not None
         assert process.stdout is not None
         watchdog = threading.Timer(self._patience, process.kill)
@@ -79,19 +86,7 @@ class Meteor:
 
     def _start(self) -> subprocess.Popen[str]:
         return subprocess.Popen(
-            [
-                *java_command(),
-                "-Xmx2G",
-                "-XX:+UseSerialGC",
-                "-jar",
-                _JAR,
-                "-",
-                "-",
-                "-stdio",
-                "-l",
-                "en",
-                "-norm",
-            ],
+            [*java_command(), "-Xmx2G", "-jar", _JAR, *_OPTIONS, *self._table_options],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=subprocess.DEVNULL,
@@ -99,6 +94,8 @@ class Meteor:
         )
 
     def _stop(self) -> None:
-        self.process.kill()
-        with suppress(OSError, ValueError):
-            self.process.communicate()
+        if process := self.process:
+            self.process = None
+            process.kill()
+            with suppress(OSError, ValueError):
+                process.communicate()

@@ -53,7 +53,7 @@ def write_evaluation(
     }
     for split, items in scored.items():
         _check_lengths({**predictions[split], "the blind control": blind}, items)
-    with Meteor() as meteor:
+    with Meteor(cache_folder) as meteor:
         known = TrainingSentences(t.text for t in prepared.texts("train", get_args(TextKind)))
         for split, written in predictions.items():
             items = scored[split]

@@ -19,7 +19,14 @@ from paragen_core.training.status import SELECTION
 from paragen_core.training.team import Team
 
 
-def train(config: TrainSection, recipe: Recipe, outputs: Outputs, work: Path, team: Team) -> None:
+def train(
+    config: TrainSection,
+    recipe: Recipe,
+    outputs: Outputs,
+    work: Path,
+    team: Team,
+    cache_folder: Path | None = None,
+) -> None:
     """Every worker calls this. `work` holds the checkpoints, since DVC empties a stage's output."""
     inputs = inputs_after("pretrain", outputs)
     training: Training = config.code()(config, inputs)
@@ -29,7 +36,7 @@ def train(config: TrainSection, recipe: Recipe, outputs: Outputs, work: Path, te
         return training.write(subjects(items, inputs.features))
 
     items = inputs.prepared.items("val")[: config.selection.images]
-    with validation_scoring(describe, items, config.selection, team) as write:
+    with validation_scoring(describe, items, config.selection, team, cache_folder) as write:
 
         def validate(epoch: int) -> Scoring:
             figures = trainer.validation_losses(training.held_out) if len(training.held_out) else {}

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import partial
+from pathlib import Path
 
 from paragen_core.config.selection import SelectionSection
 from paragen_core.data.prepared import Item
@@ -17,6 +18,7 @@ def validation_scoring(
     items: Sequence[Item],
     config: SelectionSection,
     team: Team,
+    cache_folder: Path | None = None,
 ) -> Iterator[Callable[[], Scoring]]:
     """All workers decode. The leader scores, because METEOR and CIDEr cannot be averaged over parts."""
 
@@ -30,5 +32,5 @@ def validation_scoring(
     if not team.leads:
         yield assist
         return
-    with epoch_scoring([item.references for item in items], config.scores) as score:
+    with epoch_scoring([item.references for item in items], config.scores, cache_folder) as score:
         yield lambda: partial(score, write())

@@ -5,9 +5,10 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from paragen.tasks.compute.following import Listeners, following, work_folder
-from paragen.tasks.compute.local_cluster import local_cluster
+from paragen.tasks.compute.local_cluster import import_for_local_cluster, local_cluster
 from paragen.tasks.project.folder import Project
 from paragen.tasks.project.full_disk import naming_a_full_disk
+from paragen.tasks.project.settings import Settings
 from paragen.tasks.servers.launching import without_credentials
 from paragen.tasks.tracking.live_run import LiveRun
 from paragen.tasks.versioning.stages import note_in_journal
@@ -21,7 +22,7 @@ if TYPE_CHECKING:
 
 
 def _job(
-    config: TrainSection, recipe: Recipe, outputs: Outputs, work: Path
+    config: TrainSection, recipe: Recipe, outputs: Outputs, work: Path, cache_folder: Path
 ) -> Callable[["Team", Tell], None]:
     """A closure travels by value, so only the workers pay for importing torch."""
 
@@ -29,16 +30,21 @@ def _job(
         from paragen_core.stages.train import train
 
         with naming_a_full_disk(work), reporting(team, tell) as heard:
-            train(config, recipe, outputs, work, heard)
+            train(config, recipe, outputs, work, heard, cache_folder)
 
     return job
+
+
+def import_ray(settings: Settings) -> None:
+    if settings.workers and not settings.cluster:
+        import_for_local_cluster("paragen.tasks.compute.workers")
 
 
 def train_and_track(project: Project, config: TrainSection) -> None:
     outputs, workers = project.outputs, project.settings.workers
     recipe = outputs.recipe("train", config, "prepare", "extract", "pretrain")
     with work_folder(project, recipe) as work, LiveRun(project, recipe) as run:
-        job = _job(config, recipe, outputs, work)
+        job = _job(config, recipe, outputs, work, project.settings.feature_cache)
 
         listeners: Listeners = {
             "a sweep's pruner": lambda history: note_in_journal(history=history),

@@ -11,6 +11,8 @@ from typing import TYPE_CHECKING, Any
 import ray.train
 from ray.exceptions import RayError
 from ray.train.backend import Backend, BackendConfig
+from ray.train.v2._internal.callbacks.datasets import DatasetsCallback
+from ray.train.v2._internal.callbacks.placement_group_callback import PlacementGroupCleanerCallback
 from ray.train.v2.api.callback import UserCallback
 from ray.train.v2.api.config import FailureConfig, RunConfig, ScalingConfig
 from ray.train.v2.api.data_parallel_trainer import DataParallelTrainer
@@ -39,6 +41,13 @@ class _OwnRendezvous(BackendConfig):
     @property
     def backend_cls(self) -> type[Backend]:
         return _SharedGpus
+
+
+class _LocalTrainer(DataParallelTrainer):
+    def _create_default_callbacks(self) -> list[Any]:
+        """Each starts a process. No Ray Dataset is used, and the cluster ends with the training."""
+        unused = DatasetsCallback, PlacementGroupCleanerCallback
+        return [one for one in super()._create_default_callbacks() if not isinstance(one, unused)]
 
 
 class _JudgingFailures(UserCallback):
@@ -120,7 +129,7 @@ def _fit(job: Job, crew: Crew, tell: Tell, across_nodes: bool, check_node: Calla
 
     # Ray answers a run name that it has seen with the old result, so it starts with empty storage.
     with tempfile.TemporaryDirectory(prefix="paragen-train-") as storage:
-        DataParallelTrainer(
+        (DataParallelTrainer if across_nodes else _LocalTrainer)(
             work,
             backend_config=_OwnRendezvous(),
             scaling_config=ScalingConfig(

@@ -4,6 +4,7 @@ import os
 import re
 import socket
 import subprocess
+import sys
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -11,7 +12,6 @@ from dataclasses import dataclass
 from pathlib import Path
 from urllib.parse import quote
 
-import httpx
 import psutil
 
 from paragen.tasks.project.folder import Project
@@ -23,6 +23,23 @@ from paragen_core.files import read_json, value_digest, write_json
 USER = "admin"
 ADDRESS_VARIABLES = {"mlflow": "MLFLOW_TRACKING_URI", "prefect": "PREFECT_API_URL"}
 _START_SECONDS = 180
+# The `prefect` command. A third of its start would go into searching its imports for garbage.
+_PREFECT = [
+    sys.executable,
+    "-P",
+    "-c",
+    "import gc; gc.set_threshold(100_000); from prefect.cli import app; app()",
+]
+# A server that lasts for one command has no schedule or worker to look after.
+_IDLE_SERVICES = (
+    "CANCELLATION_CLEANUP",
+    "CLEANUP_RECONCILER",
+    "FOREMAN",
+    "LATE_RUNS",
+    "PAUSE_EXPIRATIONS",
+    "REPOSSESSOR",
+    "SCHEDULER",
+)
 
 
 @dataclass(frozen=True)
@@ -66,7 +83,7 @@ def _mlflow(project: Project, host: str, port: int) -> _Launch:
 
 def _prefect(project: Project, host: str, port: int, with_pages: bool = True) -> _Launch:
     url, database = f"http://{host}:{port}", project.state / "prefect" / "prefect.db"
-    command = ["prefect", "server", "start", "--host", host, "--port", str(port)]
+    command = [*_PREFECT, "server", "start", "--host", host, "--port", str(port)]
     env = {
         **_prefect_client(project, url),
         "PREFECT_SERVER_DATABASE_CONNECTION_URL": sqlite_url(database, "sqlite+aiosqlite"),
@@ -127,6 +144,8 @@ def _free_port(host: str, port: int, name: str) -> int:
 
 
 def _wait_until_ready(launch: _Launch, process: subprocess.Popen[bytes], log: Path) -> None:
+    import httpx
+
     deadline = time.monotonic() + _START_SECONDS
     with httpx.Client(trust_env=False) as client:
         while process.poll() is None and time.monotonic() < deadline:
@@ -134,7 +153,7 @@ def _wait_until_ready(launch: _Launch, process: subprocess.Popen[bytes], log: Pa
                 if client.get(launch.url + launch.health_path).is_success:
                     return
             time.sleep(0.1)
-    raise UserError(f"The {launch.command[0]} server did not start. Its log is {log}.")
+    raise UserError(f"The server at {launch.url} did not start. Its log is {log}.")
 
 
 def start_servers(project: Project) -> None:
@@ -200,6 +219,8 @@ def prefect_server(project: Project) -> Iterator[None]:
         else:
             launch = _prefect(project, "127.0.0.1", _free_port("127.0.0.1", 0, "prefect"), with_pages=False)
             log, env = project.state / "prefect-temporary.log", environment() | launch.env
+            env |= {f"PREFECT_SERVER_SERVICES_{name}_ENABLED": "false" for name in _IDLE_SERVICES}
+            env["PREFECT_SERVER_REGISTER_BLOCKS_ON_START"] = "false"
             with (
                 log.open("w") as file,
                 tethered(launch.command, cwd=project.state, env=env, stdout=file, stderr=file) as process,

@@ -17,6 +17,7 @@ from paragen.tasks.project.folder import Project
 from paragen.tasks.project.full_disk import naming_a_full_disk
 from paragen.tasks.project.programs import environment, output_of
 from paragen.tasks.project.tether import tethered
+from paragen.tasks.versioning.stage_host import hosted
 from paragen_core.errors import StageError
 from paragen_core.files import value_digest
 from paragen_core.stages.code import code_digest
@@ -105,10 +106,12 @@ def run_stages(
         env = {**environment(), **variables, _JOURNAL: journal.name, "DVC_ROOT": str(project.home)}
         # DVC's chatter is on its standard output. Its errors and the stages' progress are kept.
         streams = {"stdout": subprocess.DEVNULL, "stderr": log}
-        with tethered(["dvc", "repro", *targets], cwd=project.root, env=env, **streams) as process:
-            look = news.looking_at(process, Path(journal.name))
-            succeeded, _ = news.follow(look, hear, lambda: watch(history))
-    if not succeeded:
-        with naming_a_full_disk(project.root):
-            raise StageError(f"The pipeline stopped at the error {f'in {log.name}' if log else 'above'}.")
+        with hosted(project.root, project.home, env) as env:
+            with tethered(["dvc", "repro", *targets], cwd=project.root, env=env, **streams) as process:
+                look = news.looking_at(process, Path(journal.name))
+                succeeded, _ = news.follow(look, hear, lambda: watch(history))
+            if not succeeded:
+                where = f"in {log.name}" if log else "above"
+                with naming_a_full_disk(project.root):
+                    raise StageError(f"The pipeline stopped at the error {where}.")
     return stages

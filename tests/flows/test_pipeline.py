@@ -173,6 +173,17 @@ def test_a_setting_reruns_nothing_and_starts_no_server(project):
     assert not log.exists()
 
 
+def test_with_nothing_stale_no_large_library_is_imported(project):
+    project.run()  # the copy has moved, and MLflow must be told
+    result = project.call("paragen", "run", "--json", PYTHONPROFILEIMPORTTIME="1")
+    imported = set(re.findall(r"\| +(\w+)$", result.stderr, re.MULTILINE))
+    assert "typer" in imported
+    assert not imported & {"mlflow", "prefect", "torch", "pandas", "pyarrow"}
+    assert [json.loads(result.stdout)[key] for key in ("run_id", "name")] == [
+        project.first[key] for key in ("run_id", "name")
+    ]
+
+
 def stale(project, **variables):
     project.dvc("repro", "code", **variables)
     return set(json.loads(project.dvc("status", "--json"))) - {"code"}
@@ -279,7 +290,7 @@ def test_a_killed_run_resumes_into_its_mlflow_run_with_the_scores_of_an_undistur
         wait_for(lambda: checkpoint() > last)  # noqa: B023
         process.send_signal(way)
         assert process.wait() == status
-        wait_for(lambda: not any("stage" in command for command in connected.processes()))
+        wait_for(lambda: not any("stag" in " ".join(command) for command in connected.processes()))
     result = connected.call("paragen", "run", "--workers", "0", "--json")
     assert "resuming after epoch" in result.stderr
     assert [run.info.status for run in connected.mlflow_runs()] == ["FINISHED"] * (known + 1)

@@ -1,6 +1,5 @@
 """The `paragen` command."""
 
-import sys
 from importlib.metadata import version
 from typing import Annotated
 
@@ -20,9 +19,7 @@ from paragen.cli import (
     servers,
     table,
 )
-from paragen.tasks.project.privacy import stop_outside_contacts
-from paragen_core.errors import StageError, UserError
-from paragen_core.progress import log_to_stderr
+from paragen.cli.process import naming_mistakes, set_up_process
 
 app = typer.Typer(
     help="Train, compare and retrain models that write a paragraph about an image.",
@@ -62,17 +59,6 @@ def _options(
 
 
 def main() -> None:
-    stop_outside_contacts()
-    sys.stdout.reconfigure(encoding="utf-8", errors="surrogateescape")  # type: ignore[union-attr]
-    log_to_stderr()
-    try:
+    set_up_process()
+    with naming_mistakes():
         app()
-    except (UserError, StageError) as error:
-        print(f"error: {error}", file=sys.stderr)
-        sys.exit(2 if isinstance(error, UserError) else 1)
-    except (PermissionError, NotADirectoryError, IsADirectoryError, FileExistsError) as error:
-        if not error.filename:
-            raise
-        path = error.filename2 or error.filename
-        print(f"error: Cannot use {path}: {error.strerror}. Check that path and its rights.", file=sys.stderr)
-        sys.exit(2)

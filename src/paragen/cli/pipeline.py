@@ -7,7 +7,6 @@ from typing import Annotated
 import typer
 
 from paragen.cli.options import Assignments, Cluster, Json, Preset, Workers, use_workers
-from paragen_core.errors import UserError
 
 app = typer.Typer()
 
@@ -25,8 +24,8 @@ def run(
     """Run the stages that are stale, and show the scores."""
     from paragen.cli.display import results_as_json, show_run
     from paragen.flows.running import bring_up_to_date
-    from paragen.tasks.project.checks import check_before_starting
     from paragen.tasks.project.folder import Project
+    from paragen.tasks.tracking.glancing import published_run
     from paragen.tasks.tracking.keys import NAME_VARIABLE
     from paragen_core.comparison.diagnosis import diagnose
     from paragen_core.comparison.names import check_name
@@ -40,13 +39,20 @@ def run(
     with project.minding_disks(), project.exclusively():
         changes = [*(assignments or []), *(["generate.splits=[val, test]"] if test else [])]
         document, params = project.edited_params(preset, changes)
-        check_before_starting(project, params)
+        if preset or changes:
+            from paragen.tasks.project.checks import check_before_starting
+
+            check_before_starting(project, params)
         project.save_params(document)
         stages, run_id = bring_up_to_date(project)
         results = Results.load(project.outputs["evaluate"])
-    from paragen.tasks.tracking.naming import final_name  # MLflow takes seconds to import
+        known = published_run(project)
+    if known and known[0] == run_id and not name:
+        name = known[1]
+    else:
+        from paragen.tasks.tracking.naming import final_name
 
-    name = final_name(project, run_id, name)
+        name = final_name(project, run_id, name)
     problems = diagnose(results, params.evaluate.ranking(params.train.selection.scores))
     if as_json:
         run = {"run_id": run_id, "name": name, "stages": stages}
@@ -68,29 +74,10 @@ def presets() -> None:
 @app.command(hidden=True)
 def stage(name: str) -> None:
     """Run one stage. DVC calls this."""
-    from paragen.tasks.project import news
-    from paragen.tasks.project.checks import check_before_starting
-    from paragen.tasks.project.folder import Project
-    from paragen.tasks.versioning import stages as versioning
-    from paragen_core.progress import log
+    from paragen.tasks.versioning.stage_host import ask_host
 
-    project = Project.find()
-    try:
-        with project.minding_disks():
-            if name == "code":
-                check_before_starting(project, project.params())
-                versioning.write_code_digests(project)
-                return
-            from paragen.tasks.servers.launching import prefect_server
+    if (status := ask_host(name)) is not None:
+        raise typer.Exit(status)
+    from paragen.cli import staging
 
-            log.info(name)
-            with prefect_server(project):
-                from paragen.flows.stages import run_stage
-
-                run_stage(project, name)
-    except UserError as error:
-        if not versioning.has_journal():
-            raise
-        versioning.note_in_journal(**{news.kind_of(error): str(error)})
-        raise typer.Exit(2) from None
-    versioning.note_in_journal(ran=name)
+    staging.run(name)

@@ -1,3 +1,4 @@
+import gzip
 import json
 import os
 import signal
@@ -13,6 +14,7 @@ from paragen_core.evaluation.coco_files import read_matched
 from paragen_core.evaluation.controls import blind_paragraph, moved_to_other_images
 from paragen_core.evaluation.language import language_statistics
 from paragen_core.evaluation.meteor import Meteor
+from paragen_core.evaluation.paraphrases import table_for
 from paragen_core.evaluation.scorer import SCORE_NAMES
 from paragen_core.evaluation.style import TrainingSentences, style_statistics
 from paragen_core.evaluation.tokenizer import tokenize
@@ -86,9 +88,27 @@ def test_a_resample_scores_like_those_images_scored_afresh(meteor):
     assert low < scores["meteor"].total < high
 
 
+def test_the_paraphrases_of_the_references_score_as_all_do_and_a_damaged_copy_is_made_again(meteor, tmp_path):
+    pairs = [
+        ("an automobile is parked near the united states embassy", "a car is parked by the U.S. embassy"),
+        ("he cannot see a lot of people in 1990", "he can't see many well-known persons in the 1990s"),
+        ("the kids are going to have a cup of coffee", "the children are gonna drink a café"),
+    ]
+    texts, references = tokenize([a for a, _ in pairs]), [[b] for b in tokenize([b for _, b in pairs])]
+    expected = meteor.statistics(texts, references)
+    assert expected[:, 16:20].any(), "no paraphrase matches"
+    with Meteor(tmp_path) as narrowed:
+        assert narrowed.statistics(texts, references).tolist() == expected.tolist()
+    (table,) = tmp_path.rglob("*.gz")
+    whole = gzip.decompress(table.read_bytes())
+    table.write_bytes(table.read_bytes()[:-100])
+    assert gzip.decompress(table_for([b for (b,) in references], table.parent).read_bytes()) == whole
+
+
 def test_meteor_is_restarted_once_and_then_fails_clearly(monkeypatch):
     monkeypatch.setenv("JAVA_TOOL_OPTIONS", "-Duser.language=de -Duser.country=DE")
     with Meteor() as meteor:
+        meteor.statistics(["a"], [["a"]])
         os.kill(meteor.process.pid, signal.SIGKILL)
         assert meteor.scores(meteor.statistics(["a café"], [["a café"]]))[1] == 1
     with Meteor(patience_seconds=0) as meteor, pytest.raises(UserError, match="died or hung twice"):

@@ -100,7 +100,7 @@ def test_the_next_run_takes_over_from_a_killed_ones_job_and_ctrl_c_stops_it(clus
     command = "run", *ON_CLUSTER, "--preset", "best", *settings([base, endless])
     process = project.start(*command)
     project.wait_to_hear(process, "epoch  1:")
-    stage_process(process, "train").kill()
+    stage_process(process).kill()
     assert process.wait() == 1
     (orphan,) = cluster.running_jobs()
 

@@ -47,7 +47,7 @@ def test_training_goes_on_while_mlflow_and_prefect_are_down(tmp_path, tiny_backb
         }
         process = project.start("run")
         project.wait_to_hear(process, "epoch  2:")
-        trainer = stage_process(process, "train")
+        trainer = stage_process(process)
         trainer.suspend()
         project.call("paragen", "down")
         trainer.resume()
