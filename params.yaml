@@ -151,4 +151,5 @@ retrain:
   tolerance: 0.1
   margin: null
   max_data_loss: 0.2
+  approval: false
   push: false

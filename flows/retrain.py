@@ -18,7 +18,7 @@ from paragen.tasks.servers.outcomes import concluded, show_table
 from paragen.tasks.tracking.data_loss import check_data_is_there
 from paragen.tasks.tracking.decisions import recording_failure
 from paragen.tasks.tracking.keys import EXPERIMENT_TAG, GIT_REF
-from paragen.tasks.tracking.registry import Registry
+from paragen.tasks.tracking.registry import PENDING, Registry
 from paragen.tasks.tracking.run_records import load_record
 from paragen.tasks.tracking.tracker import Tracker, reaching_mlflow
 from paragen.tasks.versioning.git_refs import tag_commit
@@ -55,6 +55,10 @@ def retrain_flow(folder: str) -> dict[str, Any] | State[Any]:
                 outcome = _round(project, workspace)
             close_workspace(workspace)
             log.info(message := f"Version {outcome.version}, {outcome.decision}: {outcome.reason}")
+            if outcome.decision == PENDING:
+                log.info(
+                    f"Approve it with `paragen promote {outcome.run_id}`, or on the pages of `paragen up`."
+                )
     except BusyError as error:
         return Cancelled(message=str(error))
     show_table("decision", [{key: value for key, value in asdict(outcome).items() if key != "stages"}])
@@ -75,10 +79,12 @@ def _round(project: Project, workspace: Project) -> Round:
     if known and ("decision" in known.tags or (champion and champion.run_id == run_id)):
         registry.tag(known, {GIT_REF: tag})
         reason = f"nothing has changed since it was {known.tags.get('decision', 'promoted')}"
+        if known.tags.get("decision") == PENDING:
+            return Round(PENDING, known.tags["reason"], run_id, str(known.version), tag, stages)
         return Round("unchanged", reason, run_id, str(known.version), tag, stages)
     decision = _decide(tracker, run, champion, workspace)
     tags = {GIT_REF: tag, "data_version": run.data.tags["data_version"]}
-    version = record_decision(tracker, run, decision, champion, tags)
+    version = record_decision(tracker, run, decision, champion, tags, workspace.params().retrain.approval)
     return Round(version.tags["decision"], version.tags["reason"], run_id, str(version.version), tag, stages)
 
 

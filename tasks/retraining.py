@@ -9,9 +9,10 @@ from mlflow.entities import Run
 from mlflow.entities.model_registry import ModelVersion
 
 from paragen.tasks.defining import task
-from paragen.tasks.project.data_import import import_data, recorded_source
+from paragen.tasks.project.data_import import import_data
 from paragen.tasks.project.folder import Project
 from paragen.tasks.servers.outcomes import concluded
+from paragen.tasks.tracking.approval import hold
 from paragen.tasks.tracking.model_references import downloaded_model
 from paragen.tasks.tracking.registry import BENCHMARK, Registry
 from paragen.tasks.tracking.run_records import unseen_by
@@ -28,9 +29,12 @@ from paragen_core.progress import log
 @task("refresh the data", retry_on=(UserError, OSError))
 def refresh_data(workspace: Project) -> None:
     """Only if the parameters name the project's copy of its source."""
-    named, source = workspace.params().prepare.source, recorded_source(workspace.root)
+    named, source = workspace.params().prepare.source, workspace.settings.data_source
+    source = source and workspace.home / source.expanduser()
     if not source or named.kind != "files" or not _is_copy_of(source, PurePosixPath(named.path)):
         message = f"Using {named.path if named.kind == 'files' else 'the scenes'}, as prepare.source says"
+        if not source and named.kind == "files" and PurePosixPath(named.path).is_relative_to(COPY_FOLDER):
+            message += ". It is not refreshed: this machine has no setting data_source"
         log.info(message)
         return concluded(None, message)
     log.info(f"Refreshing the data from {source}")
@@ -79,7 +83,12 @@ def rescore_champions(workspace: Project, versions: Sequence[ModelVersion]) -> C
 @task("promote", "promote or refuse", retry_on=(TrackingError,))
 @reaching_mlflow()
 def record_decision(
-    tracker: Tracker, run: Run, decision: Decision, rival: ModelVersion | None, tags: Mapping[str, str]
+    tracker: Tracker,
+    run: Run,
+    decision: Decision,
+    rival: ModelVersion | None,
+    tags: Mapping[str, str],
+    needs_approval: bool = False,
 ) -> ModelVersion:
     """Registers the model, and moves the alias if it is promoted. `rival` is the champion that it met."""
     registry, reason = Registry(tracker), decision.reason
@@ -93,7 +102,10 @@ def record_decision(
     if decision.promoted:
         benchmark = version if decision.is_benchmark or not rival else registry.benchmark_of(rival)
         registry.tag(version, {BENCHMARK: str(benchmark.version)})
-        registry.promote(version, reason)
+        if needs_approval:
+            hold(registry, version, reason, rival)
+        else:
+            registry.promote(version, reason)
     else:
         registry.decide(version, "refused", reason)
     version = registry.version(str(version.version))

@@ -1,4 +1,4 @@
-"""A Ray cluster and an S3 server in network namespaces, from which no route leads out."""
+"""Hosts in network namespaces, from which no route leads out: two of a team, or a Ray cluster with S3."""
 
 import json
 import os
@@ -29,8 +29,8 @@ shift; exec "$@"
 """
 
 
-def can_make_hosts():
-    return os.geteuid() == 0 and all(map(shutil.which, ("ip", "mount", "weed")))
+def can_make_hosts(*programs):
+    return os.geteuid() == 0 and all(map(shutil.which, ("ip", "mount", *programs)))
 
 
 def ip(*arguments):
@@ -41,12 +41,51 @@ def _ray_start(address):
     return ["ray", "start", f"--node-ip-address={address}", "--object-store-memory=100000000"]
 
 
-class Cluster(ExitStack):
+class Network(ExitStack):
+    """Hosts around a switch, which is the laptop's."""
+
+    def __init__(self):
+        super().__init__()
+        self._name = f"paragen-{secrets.token_hex(3)}"
+
+    def _add_laptop(self):
+        self._add_namespace(LAPTOP)
+        self._at_laptop("link", "add", "switch", "up", "type", "bridge")
+        self._at_laptop("address", "add", f"{LAPTOP}/24", "dev", "switch")
+
+    def _on(self, address):
+        return ["ip", "netns", "exec", f"{self._name}-{address}"]
+
+    def _at_laptop(self, *arguments):
+        ip("-n", f"{self._name}-{LAPTOP}", *arguments)
+
+    def _add_namespace(self, address):
+        name = f"{self._name}-{address}"
+        ip("netns", "add", name)
+        self.callback(ip, "netns", "delete", name)
+        ip("-n", name, "link", "set", "lo", "up")
+        if address != LAPTOP:
+            self._at_laptop("link", "add", f"to-{address}", "type", "veth", "peer", "eth0", "netns", name)
+            self._at_laptop("link", "set", f"to-{address}", "master", "switch", "up")
+            ip("-n", name, "address", "add", f"{address}/24", "dev", "eth0")
+            ip("-n", name, "link", "set", "eth0", "up")
+
+
+class TwoHosts(Network):
+    def start(self, laptops_disk, heads_disk):
+        """A prefix for the commands of each. Neither sees the other's disk."""
+        self._add_laptop()
+        self._add_namespace(HEAD)
+        covering = ["sh", "-c", 'mount -t tmpfs none "$1" && shift && exec "$@"', "-"]
+        return [*self._on(LAPTOP), *covering, heads_disk], [*self._on(HEAD), *covering, laptops_disk]
+
+
+class Cluster(Network):
     """Nodes see neither `hidden`, which holds the projects and every disk, nor paragen's source."""
 
     def __init__(self, folder, hidden):
         super().__init__()
-        self.folder, self.nodes, self._name = folder, {}, f"paragen-{secrets.token_hex(3)}"
+        self.folder, self.nodes = folder, {}
         self._hidden = [hidden, *(Path(p.__path__[0]).resolve() for p in (paragen, paragen_core))]
         self.env = {
             "RAY_AUTH_TOKEN": secrets.token_hex(32),
@@ -59,9 +98,7 @@ class Cluster(ExitStack):
         # Under /tmp, because Ray's socket paths must stay short.
         self._home = Path(self.enter_context(tempfile.TemporaryDirectory(dir="/tmp")))
         self.shared = Path(self.enter_context(tempfile.TemporaryDirectory(dir="/tmp")))
-        self._add_namespace(LAPTOP)
-        self._at_laptop("link", "add", "switch", "up", "type", "bridge")
-        self._at_laptop("address", "add", f"{LAPTOP}/24", "dev", "switch")
+        self._add_laptop()
         self._start_s3()
         head = ["--head", "--port=6379", f"--dashboard-host={HEAD}", f"--temp-dir={self._home}/ray"]
         self._start_ray(HEAD, "--num-cpus=0", *head)
@@ -105,23 +142,6 @@ class Cluster(ExitStack):
     def _python(self, script):
         command = [*self.laptop, sys.executable, "-c", script]
         return subprocess.check_output(command, env=os.environ | self.env, text=True)
-
-    def _on(self, address):
-        return ["ip", "netns", "exec", f"{self._name}-{address}"]
-
-    def _at_laptop(self, *arguments):
-        ip("-n", f"{self._name}-{LAPTOP}", *arguments)
-
-    def _add_namespace(self, address):
-        name = f"{self._name}-{address}"
-        ip("netns", "add", name)
-        self.callback(ip, "netns", "delete", name)
-        ip("-n", name, "link", "set", "lo", "up")
-        if address != LAPTOP:
-            self._at_laptop("link", "add", f"to-{address}", "type", "veth", "peer", "eth0", "netns", name)
-            self._at_laptop("link", "set", f"to-{address}", "master", "switch", "up")
-            ip("-n", name, "address", "add", f"{address}/24", "dev", "eth0")
-            ip("-n", name, "link", "set", "eth0", "up")
 
     def _serve(self, name, command, env, ready):
         lifetime, log = self.enter_context(ExitStack()), self.folder / f"{name}.log"

@@ -82,6 +82,7 @@ def user_environment(parent):
         "PARAGEN_CACHE_DIR": str(parent / "cache"),
         "PARAGEN_MLFLOW_PORT": str(free_port()),
         "PARAGEN_PREFECT_PORT": str(free_port()),
+        "PARAGEN_PAGES_PORT": str(free_port()),
         "GIT_CONFIG_GLOBAL": os.devnull,
         "OMP_WAIT_POLICY": "passive",  # on a busy machine, threads that spin starve each other
     }

@@ -1,14 +1,16 @@
 """What each release stored still opens. Each archive is a tiny project, run by that release."""
 
+import os
 import shutil
 from pathlib import Path
 
 import pytest
-from samples import ROOT
+from samples import ROOT, write_table
 
 import paragen
 from paragen.tasks.project.folder import Project
 from paragen.tasks.project.migration import migrate
+from paragen.tasks.retraining import refresh_data
 from paragen_core.config.params import read_document
 from paragen_core.data.prepared import Prepared
 from paragen_core.errors import UserError
@@ -48,7 +50,7 @@ def test_its_feature_cache_keeps_its_name(project):
     assert now.identity == (project.root / "cache-name.txt").read_text().strip()
 
 
-def test_half_zeroed_weights_are_refused_although_they_have_no_checksum(project):
+def test_half_zeroed_weights_are_refused_even_without_a_checksum(project):
     weights = project.outputs.model / "weights.safetensors"
     whole = weights.read_bytes()
     weights.write_bytes(whole[: len(whole) // 2].ljust(len(whole), b"\0"))
@@ -61,7 +63,9 @@ def test_it_migrates_to_todays_pipeline_with_the_users_edits(project):
     pipeline = project.root / "dvc.yaml"
     pipeline.write_text(pipeline.read_text().replace("stages:\n", f"stages:\n{own}"))
     (project.root / "data/texts.csv").write_text("as committed")
-    (project.root / "in-cache").hardlink_to(project.root / "data/texts.csv")
+    # Only format 1 linked its files to DVC's cache.
+    cache = os.link if read_document(project.root / "paragen.yaml")["format"] == 1 else shutil.copyfile
+    cache(project.root / "data/texts.csv", project.root / "in-cache")
     for _ in range(2):
         migrate(project)
     assert own in pipeline.read_text()
@@ -71,3 +75,20 @@ def test_it_migrates_to_todays_pipeline_with_the_users_edits(project):
     assert (project.root / ".dvc/config").read_text() == (ROOT / ".dvc/config").read_text()
     (project.root / "data/texts.csv").write_text("edited in place")
     assert (project.root / "in-cache").read_text() == "as committed"
+
+
+@pytest.mark.parametrize("has_source", [True, False])
+def test_the_source_that_0_3_0_named_in_git_becomes_a_setting_where_it_exists(has_source, tmp_path):
+    root, source = tmp_path / "project", tmp_path / "photos/texts.csv"
+    shutil.unpack_archive(ROOT / "tests/stored/0.3.0.tar.xz", root, filter="data")
+    pointer, project = root / "data/source.dvc", Project(root, root)
+    pointer.write_text(pointer.read_text().replace("/srv", str(tmp_path)))
+    before = read_document(pointer)
+    if has_source:
+        write_table(source.parent, 42)
+    for _ in range(2):
+        migrate(project)
+    assert read_document(pointer) == ({"outs": before["outs"]} if has_source else before)
+    assert project.settings.data_source == (source if has_source else None)
+    refresh_data.fn(project)
+    assert len(list(root.glob("data/source/pictures/*"))) == (42 if has_source else 40)

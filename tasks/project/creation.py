@@ -10,7 +10,7 @@ from importlib.resources import files
 from pathlib import Path
 
 from paragen.tasks.project.data_import import copy_source, read_source
-from paragen.tasks.project.folder import FORMAT, PROJECT_FILE
+from paragen.tasks.project.folder import FORMAT, PROJECT_FILE, Project
 from paragen.tasks.project.programs import git_identity, output_of
 from paragen_core.config.params import Document, apply_assignments, write_document, write_out_in_full
 from paragen_core.config.prepare import PrepareConfig
@@ -76,6 +76,8 @@ def create_project(
         if output_of(folder, "git", "diff", "--cached", "--name-only", "--", *tracked):
             message = "Start a paragen project"
             output_of(folder, "git", *git_identity(folder), "commit", "-q", "-m", message, "--", *tracked)
+        if source:
+            Project(folder, folder).note_data_source(source.path)
 
 
 @contextmanager

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from paragen.tasks.project.programs import output_of
-from paragen_core.config.params import read_document, read_params, write_document
+from paragen_core.config.params import read_params
 from paragen_core.config.prepare import PrepareConfig
 from paragen_core.data.project_copy import COPY_FOLDER, note_left_out
 from paragen_core.data.readers.locating import copy_of_absolute
@@ -69,18 +69,9 @@ def copy_source(source: Source, root: Path) -> str:
     shutil.rmtree(target, ignore_errors=True)
     draft.rename(target)
     output_of(root, "dvc", "add", COPY_FOLDER)
-    pointer = read_document(root / f"{COPY_FOLDER}.dvc")
-    pointer["meta"] = {"source": str(source.path)}
-    write_document(root / f"{COPY_FOLDER}.dvc", pointer)
     return (COPY_FOLDER / source.path.relative_to(base)).as_posix()
 
 
 def import_data(source: Path, root: Path) -> str:
     """Reads `source` as the project's parameters say, and copies it."""
     return copy_source(read_source(source, read_params(root / "params.yaml").prepare), root)
-
-
-def recorded_source(root: Path) -> Path | None:
-    pointer = root / f"{COPY_FOLDER}.dvc"
-    source = read_document(pointer).get("meta", {}).get("source") if pointer.exists() else None
-    return Path(source) if source else None

@@ -14,7 +14,7 @@ from typing import Self
 from filelock import FileLock, Timeout
 
 from paragen.tasks.project.full_disk import naming_a_full_disk
-from paragen.tasks.project.settings import Settings, read_settings
+from paragen.tasks.project.settings import Settings, read_settings, write_setting
 from paragen_core.config.params import (
     Document,
     Params,
@@ -31,6 +31,7 @@ from paragen_core.stages.outputs import Outputs
 
 PROJECT_FILE = "paragen.yaml"
 FORMAT = 2
+_SETTINGS_FILE = "settings.toml"
 
 
 @dataclass(frozen=True)
@@ -64,7 +65,12 @@ class Project:
 
     @cached_property
     def settings(self) -> Settings:
-        return read_settings(self.state / "settings.toml")
+        return read_settings(self.state / _SETTINGS_FILE)
+
+    def note_data_source(self, source: Path) -> None:
+        """Not in git, since other machines lack the path."""
+        write_setting(self.state / _SETTINGS_FILE, "data_source", str(source))
+        vars(self).pop("settings", None)
 
     @property
     def password_file(self) -> Path:

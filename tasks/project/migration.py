@@ -1,10 +1,12 @@
 """Bringing a project of an earlier release up to today's format. The user's own edits stay."""
 
+import os
 import shutil
 from pathlib import Path
 
 from paragen.tasks.project.folder import FORMAT, PROJECT_FILE, Project
 from paragen_core.config.params import read_document, write_document
+from paragen_core.data.project_copy import COPY_FOLDER
 from paragen_core.files import replacing
 from paragen_core.progress import log
 
@@ -13,6 +15,7 @@ _FORMAT_1_KEYS = ("train.model.cell", "train.model.hidden_size", "train.model.wo
 
 def migrate(project: Project) -> None:
     """Each step can be repeated, and the format is raised last, so an interruption does no harm."""
+    _take_source_out_of_git(project)
     description = read_document(project.root / PROJECT_FILE)
     if description["format"] == FORMAT:
         return
@@ -21,6 +24,22 @@ def migrate(project: Project) -> None:
     description["format"] = FORMAT
     write_document(project.root / PROJECT_FILE, description)
     log.info(f"Upgraded the project to format {FORMAT}. Commit {PROJECT_FILE}, dvc.yaml and .dvc/config.")
+
+
+def _take_source_out_of_git(project: Project) -> None:
+    """Up to 0.3.0 the data's pointer named its source. A machine that has that path keeps it as a setting."""
+    path = project.root / f"{COPY_FOLDER}.dvc"
+    pointer = read_document(path) if path.exists() else {}
+    source = pointer.get("meta", {}).get("source")
+    # Unlike Path.exists, this does not raise for a path in another user's home.
+    if not source or not os.path.exists(source):  # noqa: PTH110
+        return
+    project.note_data_source(Path(source))
+    del pointer["meta"]["source"]
+    if not pointer["meta"]:
+        del pointer["meta"]
+    write_document(path, pointer)
+    log.info(f"The data's source is now this machine's setting data_source. Commit {COPY_FOLDER}.dvc.")
 
 
 def _update_pipeline(path: Path) -> None:

@@ -5,14 +5,15 @@ import re
 import sys
 import tomllib
 from pathlib import Path
-from typing import Self
+from typing import Annotated, Self
 
+import tomlkit
 from platformdirs import user_cache_path
 from pydantic import Field, NonNegativeInt, PositiveInt, ValidationError, field_validator, model_validator
 from pydantic_settings import BaseSettings, EnvSettingsSource, SettingsConfigDict
 
 from paragen_core.errors import UserError
-from paragen_core.files import reading
+from paragen_core.files import reading, replacing
 
 PREFIX = "PARAGEN_"
 
@@ -36,12 +37,16 @@ class Settings(BaseSettings):
     """A sweep's trials at a time. Default: as many as the GPUs, or else the cores, can hold."""
     cache_dir: Path = Field(default_factory=lambda: user_cache_path("paragen"))
     """Holds features by image content, for all your projects. Default: your cache folder."""
+    data_source: Path | None = None
+    """Where [retraining](retraining.md) refreshes `data/source` from. `init --data` sets it."""
     host: str = "127.0.0.1"
     """The address that `paragen up` listens on. Name this machine's address to serve a team."""
     mlflow_port: PositiveInt = Field(5000, le=65535)
     """The port of `paragen up`'s MLflow."""
     prefect_port: PositiveInt = Field(4200, le=65535)
     """The port of `paragen up`'s Prefect."""
+    pages_port: Annotated[PositiveInt, Field(le=65535)] | None = None
+    """The port of `paragen up`'s own pages. Default: 4300, or any free port if that is taken."""
 
     @field_validator("cluster")
     @classmethod
@@ -97,3 +102,11 @@ def read_settings(path: Path) -> Settings:
             ) from None
         reason = problem["msg"].removeprefix("Value error, ")
         raise UserError(f"The setting {name} (in {path}, or {PREFIX}{name.upper()}): {reason}.") from None
+
+
+def write_setting(path: Path, name: str, value: str) -> None:
+    """The user's other lines stay."""
+    stored = tomlkit.parse(path.read_text(encoding="utf-8-sig") if path.exists() else "")
+    stored[name] = value
+    with replacing(path) as draft:
+        draft.write_text(tomlkit.dumps(stored), encoding="utf-8")

@@ -1,4 +1,4 @@
-"""The project's own MLflow and Prefect servers. Both need a password and refuse foreign origins."""
+"""The project's own MLflow, Prefect and pages. All need a password and refuse foreign origins."""
 
 import os
 import re
@@ -22,6 +22,9 @@ from paragen_core.files import read_json, value_digest, write_json
 
 USER = "admin"
 ADDRESS_VARIABLES = {"mlflow": "MLFLOW_TRACKING_URI", "prefect": "PREFECT_API_URL"}
+THROUGH_SERVER = "mlflow-artifacts:"
+TITLES = {"pages": "Pages", "mlflow": "MLflow", "prefect": "Prefect"}
+_USUAL_PAGES_PORT = 4300
 _START_SECONDS = 180
 # The `prefect` command. A third of its start would go into searching its imports for garbage.
 _PREFECT = [
@@ -54,6 +57,10 @@ def mlflow_database(project: Project) -> Path:
     return project.state / "mlflow.db"
 
 
+def artifact_root(project: Project) -> str:
+    return (project.state / "artifacts").as_uri()
+
+
 def sqlite_url(path: Path, driver: str = "sqlite") -> str:
     return f"{driver}:///{quote(str(path), safe='/ ')}"
 
@@ -67,8 +74,8 @@ def _mlflow(project: Project, host: str, port: int) -> _Launch:
     )
     origins = [url, f"http://localhost:{port}"]
     command = ["mlflow", "server", "--host", host, "--port", str(port), "--workers", "1"]
-    command += ["--backend-store-uri", sqlite_url(mlflow_database(project)), "--app-name", "basic-auth"]
-    command += ["--artifacts-destination", (project.state / "artifacts").as_uri()]
+    command += ["--backend-store-uri", sqlite_url(mlflow_database(project)), "--app-name", "paragen"]
+    command += ["--artifacts-destination", artifact_root(project)]
     command += ["--allowed-hosts", ",".join(origin.removeprefix("http://") for origin in origins)]
     command += ["--cors-allowed-origins", ",".join(origins)]
     env = {
@@ -94,6 +101,20 @@ def _prefect(project: Project, host: str, port: int, with_pages: bool = True) ->
         "PREFECT_SERVER_UI_STATIC_DIRECTORY": str(project.state / "prefect" / "pages"),
     }
     return _Launch(url, "/api/health", command, env)
+
+
+def _pages(project: Project, host: str, port: int) -> _Launch:
+    command = ["uvicorn", "--factory", "paragen.pages.app:create_app", "--no-access-log"]
+    command += ["--host", host, "--port", str(port), "--workers", "1"]
+    return _Launch(f"http://{host}:{port}", "/health", command, {})
+
+
+def _pages_port(project: Project) -> int:
+    """Unless it is set, the pages of a second project on this machine take any free port."""
+    try:
+        return project.settings.pages_port or _free_port(project.settings.host, _USUAL_PAGES_PORT, "pages")
+    except UserError:
+        return 0
 
 
 def _prefect_client(project: Project, url: str) -> dict[str, str]:
@@ -123,9 +144,27 @@ def _running(project: Project, name: str) -> tuple[psutil.Process, str] | None:
 def address(project: Project, name: str) -> str | None:
     """The server that the user configured, or else the project's own if it is up. Fit to be shown."""
     running = _running(project, name)
-    return without_credentials(os.environ.get(ADDRESS_VARIABLES[name], "")) or (
-        running[1] if running else None
-    )
+    return without_credentials(configured(name)) or (running[1] if running else None)
+
+
+def configured(name: str) -> str:
+    return os.environ.get(ADDRESS_VARIABLES[name], "") if name in ADDRESS_VARIABLES else ""
+
+
+def teammates_variables(project: Project) -> dict[str, str]:
+    """For the project's own servers, where other machines can reach them. PASSWORD is theirs to fill in."""
+    needed: dict[str, str] = {}
+    own = {name: address(project, name) for name in ADDRESS_VARIABLES if not configured(name)}
+    urls = {name: url for name, url in own.items() if url and not re.match(r"http://(127\.|localhost:)", url)}
+    if url := urls.get("mlflow"):
+        needed |= {
+            "MLFLOW_TRACKING_URI": url,
+            "MLFLOW_TRACKING_USERNAME": USER,
+            "MLFLOW_TRACKING_PASSWORD": "PASSWORD",
+        }
+    if url := urls.get("prefect"):
+        needed |= {"PREFECT_API_URL": f"{url}/api", "PREFECT_API_AUTH_STRING": f"{USER}:PASSWORD"}
+    return needed
 
 
 def without_credentials(text: str) -> str:
@@ -164,6 +203,7 @@ def start_servers(project: Project) -> None:
     wanted = {
         "mlflow": (_mlflow, project.settings.mlflow_port),
         "prefect": (_prefect, project.settings.prefect_port),
+        "pages": (_pages, _pages_port(project)),
     }
     launches = {
         name: build(project, host, _free_port(host, port, name))
@@ -193,7 +233,7 @@ def start_servers(project: Project) -> None:
 
 def stop_servers(project: Project) -> list[str]:
     stopped = []
-    for name in ADDRESS_VARIABLES:
+    for name in TITLES:
         if running := _running(project, name):
             end_processes([running[0], *running[0].children(recursive=True)], patience_seconds=10)
             stopped.append(name)

@@ -1,10 +1,13 @@
 """What must be done to the project's own MLflow database behind MLflow's back."""
 
+import re
 import sqlite3
 from contextlib import closing, suppress
 from pathlib import Path
 
 from sqlalchemy import make_url
+
+from paragen.tasks.servers.launching import THROUGH_SERVER
 
 _PATH_COLUMNS = [
     ("experiments", "artifact_location"),
@@ -14,8 +17,14 @@ _PATH_COLUMNS = [
 ]
 
 
-def follow_move(database: Path, old: str, new: str) -> None:
-    """MLflow stores where artifacts lie as absolute paths, and has no call that changes one."""
+def follow_move(database: Path, location: str, new: str) -> None:
+    """MLflow stores where artifacts lie as absolute paths, and has no call that changes one.
+
+    An experiment that a teammate began through the server has a folder of its own within the artifacts.
+    """
+    root = re.match(rf"{THROUGH_SERVER}|.*/\.paragen/artifacts", location)
+    if (old := root[0] if root else location) == new:
+        return
     with closing(sqlite3.connect(database)) as connection, connection:
         for table, column in _PATH_COLUMNS:
             connection.execute(f"UPDATE {table} SET {column} = replace({column}, ?, ?)", (old, new))

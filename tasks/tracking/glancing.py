@@ -6,7 +6,7 @@ from contextlib import closing, suppress
 
 from paragen.tasks.project.folder import Project
 from paragen.tasks.project.liveness import markers
-from paragen.tasks.servers.launching import ADDRESS_VARIABLES, mlflow_database
+from paragen.tasks.servers.launching import ADDRESS_VARIABLES, artifact_root, mlflow_database
 from paragen.tasks.tracking.keys import PUBLISHED, RESULT_ID
 
 _QUERY = """
@@ -24,7 +24,7 @@ def published_run(project: Project) -> tuple[str, str] | None:
     """The id and name of the run that holds the project's outputs. None where MLflow has work to do."""
     if os.environ.get(ADDRESS_VARIABLES["mlflow"]) or markers(project, "mlflow"):
         return None
-    experiment = project.name, (project.state / "artifacts").as_uri()
+    experiment = project.name, artifact_root(project)
     tags = RESULT_ID, project.outputs.manifest("evaluate").id, PUBLISHED
     uri = f"{mlflow_database(project).as_uri()}?mode=ro"
     with suppress(sqlite3.Error), closing(sqlite3.connect(uri, uri=True)) as database:

@@ -8,6 +8,7 @@ from paragen.tasks.tracking.keys import OUTSIDE, PUBLISHED, RESULT_ID
 from paragen.tasks.tracking.naming import give_name
 from paragen.tasks.tracking.publishing import log_samples, result_metrics
 from paragen.tasks.tracking.tracker import Tracker, reaching_mlflow
+from paragen.tasks.tracking.validation_pictures import log_validation_pictures
 from paragen_core.comparison.exchange import read_validation_paragraphs
 from paragen_core.comparison.names import check_name
 from paragen_core.evaluation.results import Results
@@ -47,6 +48,7 @@ def add_outside_run(project: Project, predictions: Path, name: str) -> tuple[str
             tracker.log(run_id, result_metrics(results, selection), params=stored)
             tracker.client.log_artifacts(run_id, scratch)
             log_samples(tracker, run_id, folder)
+            log_validation_pictures(tracker, run_id, outputs)
             tracker.client.set_terminated(run_id, "FINISHED")
             tracker.log(run_id, tags={PUBLISHED: "true"})
     return run_id, name, results

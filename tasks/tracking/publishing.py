@@ -29,6 +29,7 @@ from paragen.tasks.tracking.keys import (
 from paragen.tasks.tracking.naming import name_by_recipe, start_run
 from paragen.tasks.tracking.run_records import figures_of, has_artifact
 from paragen.tasks.tracking.tracker import Tracker, reaching_mlflow
+from paragen.tasks.tracking.validation_pictures import log_validation_pictures
 from paragen_core.comparison.names import as_stored
 from paragen_core.config.family import section_of
 from paragen_core.config.params import flatten
@@ -87,6 +88,7 @@ def _publish(tracker: Tracker, outputs: Outputs) -> str:
     tracker.client.log_artifact(run_id, str(outputs["train"] / "history.json"))
     log_training_pictures(tracker, run_id, Prepared(outputs["prepare"]))
     log_samples(tracker, run_id, outputs["evaluate"])
+    log_validation_pictures(tracker, run_id, outputs)
     _log_model(tracker, run_id, outputs)
     tracker.client.set_terminated(run_id, "FINISHED")
     tracker.log(run_id, tags={PUBLISHED: "true"})

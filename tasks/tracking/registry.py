@@ -12,6 +12,7 @@ from paragen.tasks.tracking.keys import CHAMPION, MODEL_ARTIFACT
 from paragen.tasks.tracking.tracker import Tracker, all_pages
 from paragen_core.errors import UserError
 
+PENDING = "pending"
 BENCHMARK = "benchmark_version"
 _REPLACED, _FIRST = "replaced_version", "first_decision"
 _DECIDED_AT = "decided.%Y-%m-%d_%H.%M.%S.%f"
@@ -31,6 +32,14 @@ class Registry:
         number = self._client.get_registered_model(self.name).aliases.get(CHAMPION)
         return self.version(str(number)) if number else None
 
+    def pending(self) -> ModelVersion | None:
+        """The version that waits for approval."""
+        return next((version for version in self.versions() if version.tags.get("decision") == PENDING), None)
+
+    def supersede_pending(self, by: ModelVersion, reason: str) -> None:
+        if (waiting := self.pending()) and str(waiting.version) != str(by.version):
+            self.decide(waiting, "superseded", reason)
+
     def version(self, number: str) -> ModelVersion:
         return self._client.get_model_version(self.name, number)
 
@@ -48,7 +57,7 @@ class Registry:
         with suppress(MlflowException):  # it exists, or else the next call fails too
             self._client.create_registered_model(self.name)
         return self._client.create_model_version(
-            self.name, f"{run.info.artifact_uri}/{MODEL_ARTIFACT}", run.info.run_id
+            self.name, f"runs:/{run.info.run_id}/{MODEL_ARTIFACT}", run.info.run_id
         )
 
     def tag(self, version: ModelVersion, tags: Mapping[str, str]) -> None:
@@ -58,8 +67,12 @@ class Registry:
     def promote(self, version: ModelVersion, reason: str) -> None:
         if (champion := self.champion()) and champion.version != version.version:
             self.tag(version, {_REPLACED: str(champion.version)})
-        self._client.set_registered_model_alias(self.name, CHAMPION, str(version.version))
+        self._crown(version)
         self.decide(version, "promoted", reason)
+
+    def _crown(self, version: ModelVersion) -> None:
+        self._client.set_registered_model_alias(self.name, CHAMPION, str(version.version))
+        self.supersede_pending(version, f"version {version.version} became the champion meanwhile")
 
     def promote_by_hand(self, version: ModelVersion) -> None:
         self.tag(version, {BENCHMARK: str(version.version)})
@@ -84,7 +97,7 @@ class Registry:
         if not champion or _REPLACED not in champion.tags:
             raise UserError("There is no earlier champion to go back to. Name a run: paragen promote RUN")
         earlier = self.version(champion.tags[_REPLACED])
-        self._client.set_registered_model_alias(self.name, CHAMPION, str(earlier.version))
+        self._crown(earlier)
         self.decide(champion, "rolled back", f"by hand, to version {earlier.version}")
         say = self._note if earlier.tags.get("decision") == "promoted" else self.decide
         say(earlier, "promoted", f"by a rollback from version {champion.version}")

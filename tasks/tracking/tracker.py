@@ -22,6 +22,7 @@ from paragen.tasks.project.liveness import dead_runs
 from paragen.tasks.project.programs import output_of
 from paragen.tasks.servers.launching import (
     ADDRESS_VARIABLES,
+    artifact_root,
     mlflow_database,
     sqlite_url,
     without_credentials,
@@ -47,10 +48,17 @@ def reaching_mlflow() -> Iterator[None]:
     try:
         yield
     except (MlflowException, SQLAlchemyError, ModuleNotFoundError) as error:
-        cause = without_credentials(" ".join(str(error).split()))[:300]
-        raise TrackingError(
-            f"MLflow cannot be used: {cause} Check MLFLOW_TRACKING_URI, and run this again."
-        ) from None
+        raise as_tracking_error(error) from None
+
+
+def as_tracking_error(error: Exception) -> TrackingError:
+    if isinstance(error, MlflowException) and error.get_http_status_code() in (401, 403):
+        return TrackingError(
+            "MLflow refuses these credentials. Check MLFLOW_TRACKING_USERNAME and "
+            "MLFLOW_TRACKING_PASSWORD, and run this again."
+        )
+    cause = without_credentials(" ".join(str(error).split()))[:300]
+    return TrackingError(f"MLflow cannot be used: {cause} Check MLFLOW_TRACKING_URI, and run this again.")
 
 
 def all_pages(search: Callable[..., PagedList[T]], *arguments: Any) -> list[T]:
@@ -76,7 +84,7 @@ class Tracker:
         os.environ.setdefault("MLFLOW_ENABLE_ARTIFACTS_PROGRESS_BAR", "false")
         # A server stores artifacts itself. A bare database would put them in the current folder.
         is_server = configured and "sql" not in urlsplit(self.uri).scheme
-        artifacts = None if is_server else (project.state / "artifacts").as_uri()
+        artifacts = None if is_server else artifact_root(project)
         with FileLock(project.state / "mlflow.lock"), reaching_mlflow():
             if artifacts and not configured:
                 fetch_stray(mlflow_database(project), artifacts)
@@ -92,7 +100,7 @@ class Tracker:
         if found.lifecycle_stage == "deleted":
             raise UserError(f"The MLflow experiment {name} is deleted. Restore it, or rename the project.")
         stored = urlsplit(found.artifact_location)
-        if is_own and location and found.artifact_location != location:
+        if is_own and location:
             follow_move(mlflow_database(self.project), found.artifact_location, location)
         elif stored.scheme == "file" and not Path(unquote(stored.path)).parent.is_dir():
             raise UserError(
@@ -143,9 +151,12 @@ class Tracker:
         ]
         self.client.log_batch(run_id, metrics=metrics)
 
+    @property
+    def author(self) -> str:
+        return output_of(self.project.home, "git", "config", "user.name", check=False) or _login()
+
     def create_run(self, name: str, tags: Mapping[str, str]) -> str:
-        author = output_of(self.project.home, "git", "config", "user.name", check=False) or _login()
-        tags = {AUTHOR: author, "mlflow.source.name": "paragen", **tags}
+        tags = {AUTHOR: self.author, "mlflow.source.name": "paragen", **tags}
         return str(self.client.create_run(self.experiment, tags=tags, run_name=name).info.run_id)
 
 

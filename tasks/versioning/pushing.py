@@ -2,12 +2,10 @@
 
 from pathlib import PurePosixPath
 
-from dvc.config import Config
-
 from paragen.tasks.project.creation import INPUT_FOLDERS
 from paragen.tasks.project.folder import Project
 from paragen.tasks.project.programs import output_of
-from paragen.tasks.versioning.workspaces import PIPELINE_FILES, commit_files, pointers
+from paragen.tasks.versioning.workspaces import PIPELINE_FILES, commit_files, dvc_config, pointers
 from paragen_core.config.params import flatten
 from paragen_core.data.prepared import Prepared
 from paragen_core.errors import UserError
@@ -16,7 +14,10 @@ from paragen_core.errors import UserError
 def remotes(project: Project) -> tuple[str | None, str | None]:
     """Git's and DVC's, of which there must be one."""
     names = output_of(project.root, "git", "remote").split()
-    found = "origin" if "origin" in names else next(iter(names), None), _config(project)["core"].get("remote")
+    found = (
+        "origin" if "origin" in names else next(iter(names), None),
+        dvc_config(project)["core"].get("remote"),
+    )
     if not any(found):
         raise UserError(
             "retrain.push is true, and there is no git or DVC remote. Add one, or set it to false."
@@ -29,8 +30,6 @@ def push_round(project: Project, workspace: Project, tag: str) -> list[str]:
     git_remote, dvc_remote = remotes(project)
     inputs = _inputs_used(workspace)
     if dvc_remote:
-        with Config(str(workspace.root / ".dvc")).edit("local", validate=False) as config:
-            config["remote"] = {dvc_remote: _config(project)["remote"][dvc_remote]}
         used = [name for name in pointers(workspace) if name in inputs]
         output_of(workspace.root, "dvc", "push", "--remote", dvc_remote, "--", "dvc.yaml", *used)
     reference = f"refs/tags/{tag}"
@@ -45,12 +44,6 @@ def push_round(project: Project, workspace: Project, tag: str) -> list[str]:
     return [
         f"{tool} remote {name}" for tool, name in (("the git", git_remote), ("the DVC", dvc_remote)) if name
     ]
-
-
-def _config(project: Project) -> Config:
-    config = Config(str(project.root / ".dvc"), validate=False)
-    config.setdefault("core", {})
-    return config
 
 
 def _last_pushed(project: Project, remote: str) -> str | None:

@@ -20,6 +20,13 @@ from paragen_core.errors import UserError
 PIPELINE_FILES = (PROJECT_FILE, "params.yaml", "dvc.lock", *TEMPLATES)
 
 
+def dvc_config(project: Project) -> Config:
+    config = Config(str(project.root / ".dvc"), validate=False)
+    for section in ("core", "remote"):
+        config.setdefault(section, {})
+    return config
+
+
 def cache_folder(project: Project) -> Path:
     return Path(Config(str(project.root / ".dvc"))["cache"].get("dir") or project.root / ".dvc" / "cache")
 
@@ -36,9 +43,11 @@ def open_workspace(project: Project, name: str) -> Project:
     for file in PIPELINE_FILES:
         if (project.root / file).exists():
             shutil.copyfile(project.root / file, root / file)
-    with Config(str(root / ".dvc")).edit("local") as config:
+    with Config(str(root / ".dvc")).edit("local", validate=False) as config:
         # Nobody edits a file here, so files can be links into the cache, as the user's own must not be.
         config["cache"] = {"dir": str(cache_folder(project)), "type": "reflink,hardlink,copy"}
+        # Even a checkout opens the default remote, whose password git does not hold.
+        config["remote"] = dvc_config(project)["remote"]
     _bring_inputs(project, root)
     params = project.params()
     judge = params.evaluate.judge

@@ -73,9 +73,13 @@ def schedule(
 def promote(
     run: Annotated[str | None, typer.Argument(help="A run's id or name, a trial, or a sweep.")] = None,
     rollback: Annotated[bool, typer.Option("--rollback", help="Go back to the champion before.")] = False,
+    refuse: Annotated[
+        bool, typer.Option("--refuse", help="Refuse the model that waits for approval.")
+    ] = False,
 ) -> None:
-    """Move the champion by hand."""
+    """Move the champion by hand, or decide on the model that waits for approval."""
     from paragen.tasks.project.folder import Project
+    from paragen.tasks.tracking import approval
     from paragen.tasks.tracking.keys import CHAMPION, GIT_REF
     from paragen.tasks.tracking.model_references import check_has_model
     from paragen.tasks.tracking.registry import Registry
@@ -84,10 +88,16 @@ def promote(
     from paragen.tasks.versioning.git_refs import tag_result
     from paragen_core.progress import log
 
-    if rollback == (run is not None):
-        raise UserError("Give either a RUN or --rollback.")
+    if rollback == (run is not None or refuse):
+        raise UserError("Give one of RUN, --rollback and --refuse.")
     tracker = Tracker(Project.find())
     registry = Registry(tracker)
+    if refuse:
+        named = registry.version_of(finished_run(tracker, run).info.run_id) if run else registry.pending()
+        print(
+            f"Refused version {approval.refuse(registry, named, tracker.author).version}. The champion stays."
+        )
+        return
     if run is None:
         version = registry.roll_back()
     else:
@@ -99,7 +109,10 @@ def promote(
             tracker.log(result.info.run_id, tags={GIT_REF: reference})
         else:
             log.info("No git tag can rebuild this model: the project has changed since it was trained.")
-        registry.promote_by_hand(version)
+        if approval.can_be_approved(registry, version):
+            approval.approve(registry, version, tracker.author)
+        else:
+            registry.promote_by_hand(version)
     print(f"models:/{registry.name}@{CHAMPION} is now version {version.version}, from run {version.run_id}.")
 
 

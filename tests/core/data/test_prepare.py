@@ -5,7 +5,8 @@ import pytest
 from samples import params, write_table
 
 from paragen.tasks.project.creation import create_project
-from paragen.tasks.project.data_import import import_data, recorded_source
+from paragen.tasks.project.data_import import import_data
+from paragen.tasks.project.folder import Project
 from paragen_core.data.prepared import Prepared
 from paragen_core.data.readers.recognition import read_dataset
 from paragen_core.data.records import SPLITS
@@ -97,7 +98,8 @@ def test_init_copies_what_the_data_uses_and_nothing_else(tmp_path):
     (table := source / "tables/t.csv").write_text(f"image,text\n../pictures/0.png,A\n{outside},B\n")
     create_project(project, None, table, [])
     copy = project / import_data(table, project)
-    assert recorded_source(project) == table
+    assert Project(project, project).settings.data_source == table
+    assert str(source) not in (project / "data/source.dvc").read_text()
     assert all(
         record.image.is_relative_to(project) and record.image.exists()
         for record in read_dataset(copy).records

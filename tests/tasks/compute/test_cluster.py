@@ -10,7 +10,7 @@ from tiny_vlms import save_vlm
 
 pytestmark = [
     pytest.mark.slow,
-    pytest.mark.skipif(not can_make_hosts(), reason="needs root, iproute2 and SeaweedFS's weed"),
+    pytest.mark.skipif(not can_make_hosts("weed"), reason="needs root, iproute2 and SeaweedFS's weed"),
 ]
 ON_CLUSTER = "--cluster", JOBS, "--workers", "2"
 

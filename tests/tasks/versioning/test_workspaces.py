@@ -8,6 +8,11 @@ def test_a_workspace_shares_the_caches_files_and_never_the_users(tmp_path):
     project = new_project(tmp_path, write_table(tmp_path / "photos", 3))
     table = project.root / "data/source/texts.csv"
     dvc(project, "unprotect", "data/source")
+    remote = """['remote "team"']\nurl = http://127.0.0.1:9/dvc\nauth = basic\nuser = admin\n"""
+    with (project.root / ".dvc/config").open("a") as shared:
+        shared.write(remote)
+    (project.root / ".dvc/config.local").write_text("""['remote "team"']\npassword = not in git\n""")
+    dvc(project, "remote", "default", "team")
     first = open_workspace(project, "first").root / "data/source/texts.csv"
     original = table.read_text()
     assert (first.read_text(), first.samefile(table)) == (original, False)

@@ -1,0 +1,1 @@
+"""The pages of `paragen up`, where people judge paragraphs and models."""
