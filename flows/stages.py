@@ -2,6 +2,7 @@
 
 import os
 from importlib import import_module
+from pathlib import Path
 from typing import Any
 
 from prefect import Flow, flow
@@ -109,6 +110,9 @@ def import_work(project: Project, stage: str) -> None:
         modules.append("textblob.en")
         if config.judge and params.prepare.source.kind != "scenes":
             modules += ["paragen_core.evaluation.judge.judge", "transformers.models.owlvit.modeling_owlvit"]
+    # A fork cannot use a GPU that its parent has asked about, as libraries built on torch may when imported.
+    if any(list(Path("/dev").glob(driver)) for driver in ("nvidia*", "dxg", "kfd")):
+        modules = ["torch"]
     for module in modules:
         import_module(module)
 

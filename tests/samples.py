@@ -1,7 +1,6 @@
 """Small inputs that several test files use."""
 
 import csv
-import json
 import random
 from pathlib import Path
 
@@ -14,6 +13,7 @@ from paragen_core.data.scenes import wording
 from paragen_core.data.scenes.drawing import draw
 from paragen_core.data.scenes.scene import Scene
 from paragen_core.families.recurrent.equations.building import build_model
+from paragen_core.families.recurrent.miniature import save_siglip as save_siglip
 from paragen_core.families.recurrent.presets import PRESETS as RECURRENT_PRESETS
 from paragen_core.features.subjects import Subject
 from paragen_core.stages.extract import extract
@@ -96,19 +96,6 @@ def distinct_presets(part=lambda train: train.model):
         if preset_params(name).train.epochs:
             found.setdefault(part(toy_config(name)).model_dump_json(), name)
     return list(found.values())
-
-
-def save_siglip(folder):
-    """A real model folder of a few kilobytes."""
-    from transformers import SiglipVisionConfig, SiglipVisionModel
-
-    torch.manual_seed(0)
-    sizes = {"hidden_size": 16, "intermediate_size": 16, "num_hidden_layers": 1, "num_attention_heads": 2}
-    SiglipVisionModel(SiglipVisionConfig(image_size=32, patch_size=8, **sizes)).save_pretrained(folder)
-    (folder / "preprocessor_config.json").write_text(
-        json.dumps({"image_mean": [0.5] * 3, "image_std": [0.25] * 3})
-    )
-    return folder
 
 
 def small_params(preset, backbone, *assignments, epochs=1, words=6):

@@ -44,6 +44,11 @@ class Family:
     """`module:name` of a function from the parameters, the prepared data and the cache to seconds by step."""
     benchmark: str | None = None
     """`module:name` of a function that gives figures for `paragen bench`."""
+    offline_benchmark: str | None = None
+    """The same with no download, where `benchmark` needs one."""
+    miniature: str | None = None
+    """`module:name` of a function from a preset's parameters and a folder for networks to the changes that
+    make it tiny, with no download and no dropout."""
     export: str | None = None
     """`module:name` of a function from a writer, its encoder's spec and an empty folder to an `Exported`."""
 

@@ -102,7 +102,7 @@ class Trainer:
             self._step(optimizer, epoch)
             done += 1
             is_due = time.monotonic() - saved_at > self.checkpoint_seconds
-            if batch is not batches[-1] and team.sum(weights.new_tensor(is_due)):
+            if batch is not batches[-1] and team.any(is_due):
                 generator = torch.cuda.get_rng_state() if totals.is_cuda else torch.get_rng_state()
                 shared = (torch.stack(team.join([tensor.cpu()])) for tensor in (totals, generator))
                 partial, saved_at = PartialEpoch(torch.tensor(done), *shared), time.monotonic()

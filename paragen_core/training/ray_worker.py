@@ -15,6 +15,7 @@ from ray.train.collective import broadcast_from_rank_zero
 from torch import distributed
 from torch.distributed import FileStore, Store, TCPStore  # type: ignore[attr-defined]
 
+from paragen_core.devices import use_gpu
 from paragen_core.training.team import Team
 
 # Peers wait while the leader scores or uploads, and NCCL alone would give it ten minutes.
@@ -30,7 +31,7 @@ def joining_team(threads: int, gpu: bool, meeting_folder: Path | None) -> Iterat
     if gpu:
         from ray.train.torch import get_device
 
-        torch.cuda.set_device(device := get_device())
+        torch.cuda.set_device(device := use_gpu(get_device()))
     torch.set_num_threads(threads)
     team = Team(device, context.get_world_rank(), context.get_world_size())
     if team.size > 1:

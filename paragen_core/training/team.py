@@ -33,6 +33,9 @@ class Team:
             distributed.all_reduce(tensor)
         return tensor
 
+    def any(self, holds: bool) -> bool:
+        return holds if self.size == 1 else bool(self.sum(torch.tensor(int(holds), device=self.device)))
+
     def join(self, part: list[T]) -> list[T]:
         """Every worker's `part`, in rank order."""
         if self.size == 1:

@@ -13,5 +13,7 @@ FAMILY = Family(
     PRESETS,
     estimate="paragen_core.families.pretrained.estimate:seconds_by_step",
     benchmark="paragen_core.families.pretrained.bench:benchmark",
+    offline_benchmark="paragen_core.families.pretrained.miniature:benchmark_offline",
+    miniature="paragen_core.families.pretrained.miniature:miniature",
     export="paragen_core.families.pretrained.exporting:export",
 )

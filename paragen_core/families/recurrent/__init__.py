@@ -14,5 +14,6 @@ FAMILY = Family(
     PRESETS,
     PretrainConfig,
     on_scenes={"extract": SCENE_FEATURES},
+    miniature="paragen_core.families.recurrent.miniature:miniature",
     benchmark="paragen_core.families.recurrent.bench.measure:benchmark",
 )

@@ -15,10 +15,13 @@ from paragen_core.text.vocabulary import END, PAD, START, UNK
 
 Paragraph = list[list[int]]
 """Word ids by sentence."""
+WORDS_BETWEEN_LOOKS = {"cpu": 1, "cuda": 6}
+"""Finding the finished sentences makes the host wait for a GPU, which costs more than their rows."""
 
 
 def forbid_special_tokens(logits: Tensor, position: int) -> None:
-    logits[:, [PAD, START, UNK] if position else [PAD, START, UNK, END]] = -torch.inf
+    for token in (PAD, START, UNK) if position else (PAD, START, UNK, END):
+        logits[:, token] = -torch.inf
 
 
 @torch.no_grad()
@@ -72,21 +75,25 @@ class _Pen:
     def write_sentence(self, index: int, rows: Tensor, ends: Cursor) -> None:
         """Moves `ends` to after each sentence's last word. A finished sentence leaves the batch."""
         cursor, places = ends, torch.arange(len(rows), device=rows.device)
-        for position in range(self.words.shape[2]):
-            chosen = self._choose(cursor, rows, index, position)
-            going = chosen != END
-            if not going.all():
-                ends[places[~going]] = cursor[~going]
-                rows, places, chosen, cursor = rows[going], places[going], chosen[going], cursor[going]
+        going, stride = torch.ones_like(rows, dtype=torch.bool), WORDS_BETWEEN_LOOKS[rows.device.type]
+        for position in range(most := self.words.shape[2]):
+            chosen = self._choose(cursor, rows, index, position, going)
+            going &= chosen != END
+            if ((position + 1) % stride == 0 or position + 1 == most) and not going.all():
+                done, kept = (~going).nonzero()[:, 0], going.nonzero()[:, 0]
+                ends[places[done]] = cursor[done]
+                rows, places, chosen, going = (values[kept] for values in (rows, places, chosen, going))
+                cursor = cursor[kept]
                 if not len(rows):
                     return
-            self.words[rows, index, position] = chosen
-            cursor = self.model.word_rnn.feed(cursor, chosen)
+            self.words[rows, index, position] = chosen.where(going, END)
+            fed = self.model.word_rnn.feed(cursor, chosen)
+            cursor = fed if stride == 1 else fed.where(going, cursor)
         ends[places] = cursor
         if self.trigrams:
             self.trigrams.append(rows, torch.full_like(rows, END))
 
-    def _choose(self, cursor: Cursor, rows: Tensor, index: int, position: int) -> Tensor:
+    def _choose(self, cursor: Cursor, rows: Tensor, index: int, position: int, going: Tensor) -> Tensor:
         logits = self.model.logits(self.view, cursor.output, rows)
         if self.contrast:
             logits = logits[::2].lerp(logits[1::2], -self.contrast).repeat_interleave(2, dim=0)
@@ -104,5 +111,5 @@ class _Pen:
             drawn = (1 - self.chance[rows, index, position, None]) * sums[:, -1:]
             chosen = torch.searchsorted(sums, drawn)[:, 0]
         if self.trigrams:
-            self.trigrams.append(rows, chosen)
+            self.trigrams.append(rows, chosen.where(going, PAD))
         return chosen

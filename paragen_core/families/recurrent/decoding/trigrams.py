@@ -18,7 +18,7 @@ class TrigramPenalty:
 
     def append(self, rows: Tensor, tokens: Tensor) -> None:
         self._tokens[rows, self._lengths[rows]] = tokens
-        self._lengths[rows] += 1
+        self._lengths[rows] += tokens != PAD
         self._longest += 1
 
     def apply(self, rows: Tensor, logits: Tensor) -> None:

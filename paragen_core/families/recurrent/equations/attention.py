@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import torch
 from torch import Tensor, nn
 
+from paragen_core.devices import sent
 from paragen_core.families.recurrent.kernels.products import Linear
 
 
@@ -32,7 +33,7 @@ class RegionAttention(nn.Module):
         ordered, order = owners.sort(stable=True)
         places = torch.empty_like(order)
         places[order] = torch.arange(len(order), device=order.device) - torch.searchsorted(ordered, ordered)
-        at = owners.to(states.device), places.to(states.device)
+        at = sent(owners, states.device), sent(places, states.device)
         queries = states.new_zeros(len(view.mask), int(places.max()) + 1, states.shape[1])
         scores = queries.index_put(at, self.query(states)) @ view.values.mT / states.shape[1] ** 0.5
         found = scores.masked_fill(~view.mask[:, None], -torch.inf).softmax(dim=2) @ view.values

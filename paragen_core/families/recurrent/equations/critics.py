@@ -3,6 +3,7 @@
 import torch
 from torch import Tensor, nn
 
+from paragen_core.devices import sent
 from paragen_core.families.recurrent.equations.inputs import Paragraphs, Sentences
 from paragen_core.families.recurrent.kernels.cells import Packing, run_packed
 
@@ -11,9 +12,9 @@ _SIZE = 64
 
 def _mean_states(rnn: nn.GRU, inputs: Tensor, rows: Tensor, packing: Packing, lengths: Tensor) -> Tensor:
     device = inputs.device
-    states = run_packed(rnn, inputs, rows.to(device), packing)
-    sums = states.new_zeros(len(lengths), _SIZE).index_add(0, packing.sequence.to(device), states)
-    return sums / lengths.to(device)[:, None]
+    states = run_packed(rnn, inputs, sent(rows, device), packing)
+    sums = states.new_zeros(len(lengths), _SIZE).index_add(0, sent(packing.sequence, device), states)
+    return sums / sent(lengths, device)[:, None]
 
 
 class Critics(nn.Module):
@@ -28,7 +29,7 @@ class Critics(nn.Module):
     def embed(self, sentences: Sentences) -> Tensor:
         packing = Packing.of(sentences.lengths + 1)
         words = sentences.tokens[packing.sequence, packing.step + 1]
-        embedded = self.embedding(words.to(self.embedding.weight.device))
+        embedded = self.embedding(sent(words, self.embedding.weight.device))
         return _mean_states(self.words, embedded, torch.arange(len(words)), packing, sentences.lengths + 1)
 
     def forward(self, paragraphs: Paragraphs) -> tuple[Tensor, Tensor]:
@@ -37,6 +38,6 @@ class Critics(nn.Module):
         packing = Packing.of(counts)
         rows = (counts.cumsum(dim=0) - counts)[packing.sequence] + packing.step
         passages = _mean_states(self.topics, embedded, rows, packing, counts)
-        mask = paragraphs.mask.to(embedded.device)
+        mask = sent(paragraphs.mask, embedded.device)
         by_sentence = embedded.new_zeros(mask.shape).masked_scatter(mask, self.sentence(embedded))
         return by_sentence, self.paragraph(passages)[:, 0]

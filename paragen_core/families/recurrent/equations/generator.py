@@ -5,6 +5,7 @@ from typing import Protocol
 
 from torch import Tensor, nn
 
+from paragen_core.devices import sent
 from paragen_core.families.recurrent.config.model import ModelConfig
 from paragen_core.families.recurrent.equations.attention import RegionAttention, View
 from paragen_core.families.recurrent.equations.inputs import Images, Paragraphs
@@ -76,5 +77,5 @@ class Generator(nn.Module, ABC):
         """
         reading, stop_loss = self.read(images, paragraphs)
         states = self.look(self.view(images), reading.states, reading.owners)
-        by_word = None if scales is None else scales[reading.owners.to(scales.device)]
+        by_word = None if scales is None else scales[sent(reading.owners, scales.device)]
         return {"sentence": stop_loss, "word": self.word_rnn.loss(states, reading.targets, by_word)}

@@ -6,6 +6,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
+from paragen_core.devices import sent
 from paragen_core.families.recurrent.config.model import ModelConfig
 from paragen_core.families.recurrent.equations.coupling import CoherenceNet, CouplingUnit, global_topic
 from paragen_core.families.recurrent.equations.generator import Generator
@@ -41,7 +42,7 @@ class HierarchicalModel(Generator):
             z = images.normal(self.config.hidden_size) if images.latent is None else images.latent
             _, first = self.sentence_rnn.rnn(self.latent.decoder(z)[None], first)
         topics, stop_logits = self.sentence_rnn(self.pool(images), mask.sum(dim=1), first)
-        real = tuple(mask.nonzero().T.to(topics.device))
+        real = tuple(sent(mask.nonzero().T, topics.device))
         topics = self.topic_projection(topics)
         return (
             topics.new_zeros(*mask.shape, topics.shape[1]).index_put(real, topics),
@@ -66,26 +67,26 @@ class HierarchicalModel(Generator):
 
     def read(self, images: Images, paragraphs: Paragraphs) -> tuple[Reading, Tensor]:
         topics, stop_logits = self.plan(images, paragraphs.mask)
-        stops, mask = paragraphs.stops.to(stop_logits), paragraphs.mask.to(stop_logits)
+        stops, mask = (sent(t, topics.device).to(stop_logits) for t in (paragraphs.stops, paragraphs.mask))
         stop_loss = functional.binary_cross_entropy_with_logits(stop_logits, stops, mask, reduction="sum")
         return self._read_sentences(topics, paragraphs), stop_loss
 
     def _read_sentences(self, topics: Tensor, paragraphs: Paragraphs) -> Reading:
         """All at once, unless each depends on the one before."""
         device = topics.device
-        summary = self.global_topic(topics, paragraphs.mask.to(device))
+        summary = self.global_topic(topics, sent(paragraphs.mask, device))
         owner, position = paragraphs.mask.nonzero(as_tuple=True)
         if self.coherence is None:
-            rows = owner.to(device)
-            opening = self.opening(topics[rows, position.to(device)], summary[rows], None)
+            rows = sent(owner, device)
+            opening = self.opening(topics[rows, sent(position, device)], summary[rows], None)
             return self.word_rnn.read(opening, paragraphs.sentences, owner)
         readings: list[Reading] = []
         for index in range(topics.shape[1]):
             now = position == index
-            rows, previous = owner[now].to(device), None
+            rows, previous = sent(owner[now], device), None
             if index:
                 goes_on = paragraphs.mask[paragraphs.mask[:, index - 1], index].nonzero()[:, 0]
-                previous = readings[-1].last_states[goes_on.to(device)]
+                previous = readings[-1].last_states[sent(goes_on, device)]
             opening = self.opening(topics[rows, index], summary[rows], previous)
             readings.append(self.word_rnn.read(opening, paragraphs.sentences[now], owner[now]))
         return Reading.join(readings)

@@ -10,6 +10,7 @@ from torch import Tensor
 from torch.nn import functional
 from torch.nn.utils.rnn import pad_sequence
 
+from paragen_core.devices import sent
 from paragen_core.features.subjects import Seed, Subject
 from paragen_core.text.vocabulary import END, PAD, START
 
@@ -37,11 +38,7 @@ class Images:
         for padded, image in zip(features, images, strict=True):
             padded[: len(image["boxes"])], padded[len(image["boxes"]) :] = image["features"], 0
         stars = torch.tensor([subject.stars or 0 for subject in subjects])
-        # From pinned memory, a copy to the GPU does not make the host wait.
-        features, boxes, mask, stars = (
-            tensor.pin_memory().to(device, non_blocking=True) if device.type == "cuda" else tensor
-            for tensor in (features, boxes, mask, stars)
-        )
+        features, boxes, mask, stars = (sent(tensor, device) for tensor in (features, boxes, mask, stars))
         return cls(features.float(), boxes, mask, stars, [subject.seed for subject in subjects])
 
     def __len__(self) -> int:
@@ -72,11 +69,11 @@ class Images:
 
     def normal(self, size: int) -> Tensor:
         rows = [np.random.default_rng([0, *seed]).standard_normal(size, np.float32) for seed in self.seeds]
-        return torch.from_numpy(np.stack(rows)).to(self.features.device)
+        return sent(torch.from_numpy(np.stack(rows)), self.features.device)
 
     def uniform(self, *shape: int) -> Tensor:
         rows = [np.random.default_rng([1, *seed]).random(shape, np.float32) for seed in self.seeds]
-        return torch.from_numpy(np.stack(rows)).to(self.features.device)
+        return sent(torch.from_numpy(np.stack(rows)), self.features.device)
 
 
 @dataclass(frozen=True)

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 from torch import Tensor, nn
 
+from paragen_core.devices import sent
 from paragen_core.families.recurrent.equations.word_rnn import Reading
 
 
@@ -28,6 +29,7 @@ class Latent(nn.Module):
 
     def posterior(self, reading: Reading, count: int) -> Posterior:
         """From the word RNN's mean state over each reference. Its last state would hold only the ending."""
-        states, owners = reading.states, reading.owners.to(reading.states.device)
+        states, owners = reading.states, sent(reading.owners, reading.states.device)
+        sizes = sent(reading.owners.bincount(minlength=count), states.device)
         sums = states.new_zeros(count, states.shape[1]).index_add(0, owners, states)
-        return Posterior(*self.encoder(sums / owners.bincount(minlength=count)[:, None]).chunk(2, dim=1))
+        return Posterior(*self.encoder(sums / sizes[:, None]).chunk(2, dim=1))

@@ -2,6 +2,7 @@
 
 from torch import Tensor, nn
 
+from paragen_core.devices import sent
 from paragen_core.families.recurrent.kernels.cells import Packing, State, build_rnn, run_packed
 from paragen_core.families.recurrent.kernels.products import Linear
 
@@ -18,6 +19,6 @@ class SentenceRNN(nn.Module):
     def forward(self, pooled: Tensor, counts: Tensor, first: State | None) -> tuple[Tensor, Tensor]:
         """Topics [sentences, topic size] and stop logits [sentences], paragraph after paragraph."""
         packing = Packing.of(counts)
-        hidden = run_packed(self.rnn, pooled, packing.sequence.to(pooled.device), packing, first)
-        hidden = hidden[packing.by_sequence().to(pooled.device)]
+        hidden = run_packed(self.rnn, pooled, sent(packing.sequence, pooled.device), packing, first)
+        hidden = hidden[sent(packing.by_sequence(), pooled.device)]
         return self.topic(hidden), self.stop(hidden).squeeze(1)

@@ -6,6 +6,7 @@ from dataclasses import dataclass, fields
 import torch
 from torch import Tensor, nn
 
+from paragen_core.devices import sent
 from paragen_core.families.recurrent.config.model import WordModelShape
 from paragen_core.families.recurrent.equations.inputs import Sentences
 from paragen_core.families.recurrent.kernels.cells import (
@@ -50,6 +51,11 @@ class Cursor:
     def __getitem__(self, rows: Tensor) -> "Cursor":
         return Cursor(self.topics[rows], state_rows(self.state, rows))
 
+    def where(self, mine: Tensor, other: "Cursor") -> "Cursor":
+        pairs = zip(state_parts(self.state), state_parts(other.state), strict=True)
+        first, *rest = (own.where(mine[:, None], theirs) for own, theirs in pairs)
+        return Cursor(self.topics, (first, rest[0]) if rest else first)
+
     def __setitem__(self, rows: Tensor, other: "Cursor") -> None:
         for mine, theirs in zip(state_parts(self.state), state_parts(other.state), strict=True):
             mine[:, rows] = theirs
@@ -85,22 +91,22 @@ class WordRNN(nn.Module):
         # Within a flat paragraph, each sentence starts as a lone one does.
         words[(words == END) | (words == PAD)] = START
         if self.topic_every_word:
-            embedded = self.embed(words.to(device), topics.index_select(0, sentence.to(device)))
+            embedded = self.embed(sent(words, device), topics.index_select(0, sent(sentence, device)))
             which = torch.arange(len(words))
         else:
             distinct, which = words.unique(return_inverse=True)
-            embedded = self.embedding(distinct.to(device))
+            embedded = self.embedding(sent(distinct, device))
         rows = torch.cat([packing.sequence[:count], count + which])
         states = run_packed(
-            self.rnn, torch.cat([topics, embedded]), rows.to(device), packing, first, self.precision
+            self.rnn, torch.cat([topics, embedded]), sent(rows, device), packing, first, self.precision
         )
         last = packing.by_sequence()[(sentences.lengths + 2).cumsum(dim=0) - 1]
         targets = sentences.tokens[sentence, position + 1]
         # The topic's row predicts nothing, nor does the last row of a sentence that was cut.
         wanted = (targets != PAD).nonzero()[:, 0]
-        chosen = states.index_select(0, torch.cat([count + wanted, last]).to(device))
+        chosen = states.index_select(0, sent(torch.cat([count + wanted, last]), device))
         predicting, last_states = chosen.split([len(wanted), count])
-        return Reading(predicting, targets[wanted].to(device), owners[sentence[wanted]], last_states)
+        return Reading(predicting, sent(targets[wanted], device), owners[sentence[wanted]], last_states)
 
     def loss(self, states: Tensor, targets: Tensor, scales: Tensor | None = None) -> Tensor:
         """Cross-entropy, summed over every word and END."""
@@ -108,7 +114,8 @@ class WordRNN(nn.Module):
         return word_loss(self.dropout(states), weight, self.output.bias, targets, scales)
 
     def logits(self, states: Tensor) -> Tensor:
-        return linear(states, self.output.weight, self.output.bias, self.precision)
+        """In float32 whatever the training's precision, so that an epoch is chosen by what it will write."""
+        return linear(states, self.output.weight, self.output.bias)
 
     def begin(self, topics: Tensor, first: State | None = None) -> Cursor:
         """Reads the topics and START."""

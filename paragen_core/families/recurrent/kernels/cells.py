@@ -7,6 +7,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn.utils.rnn import PackedSequence
 
+from paragen_core.devices import sent
 from paragen_core.families.recurrent.kernels.products import linear
 from paragen_core.families.recurrent.kernels.recurrence import PackedGRU, PackedLSTM
 
@@ -57,12 +58,12 @@ def run_packed(
     An input that several rows share, such as a common word, is projected once.
     """
     sizes = packing.sizes
-    if inputs.is_cuda or first is not None:  # cuDNN fuses all this, and our layers start from zero
+    if not inputs.is_cpu or first is not None:  # cuDNN fuses all this, and our layers start from zero
         if first is not None:
-            first = state_rows(first, packing.sequence[: sizes[0]].to(inputs.device))
-        with torch.autocast("cuda", precision, enabled=inputs.is_cuda and precision != torch.float32):
-            states: Tensor = rnn(PackedSequence(inputs[rows], torch.tensor(sizes)), first)[0].data
-        return states.float()
+            first = state_rows(first, sent(packing.sequence[: sizes[0]], inputs.device))
+        # Not under autocast, which may run cuDNN's layers in float16, where small gradients vanish.
+        states: Tensor = rnn(PackedSequence(inputs[rows], torch.tensor(sizes)), first)[0].data
+        return states
     layer = PackedGRU if isinstance(rnn, nn.GRU) else PackedLSTM
     for depth, (input_weight, state_weight, input_bias, state_bias) in enumerate(rnn.all_weights):
         projected = linear(inputs, input_weight, input_bias, precision)

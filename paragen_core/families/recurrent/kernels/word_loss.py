@@ -16,7 +16,7 @@ def word_loss(states: Tensor, weight: Tensor, bias: Tensor, targets: Tensor, sca
 
     Products have the precision of `weight`.
     """
-    if states.is_cuda or not torch.is_grad_enabled():
+    if not states.is_cpu or not torch.is_grad_enabled():
         logits = linear(states, weight, bias, weight.dtype)
         losses = functional.cross_entropy(logits, targets, reduction="none")
         return losses.sum() if scales is None else losses @ scales
