@@ -20,7 +20,7 @@ from paragen_core.config.family import families
 from paragen_core.config.presets import PRESETS
 from paragen_core.devices import best_device
 from paragen_core.selftest.agreement import compare
-from paragen_core.selftest.exercise import exercise, hide_gpus, miniature_params
+from paragen_core.selftest.exercise import exercise, miniature_params, set_variable
 
 
 def _attempt(name: str, work: Callable[[], dict[str, Any]]) -> dict[str, Any]:
@@ -33,14 +33,24 @@ def _attempt(name: str, work: Callable[[], dict[str, Any]]) -> dict[str, Any]:
         return {"error": repr(error)}
 
 
+def _process_with(variable: str, value: str) -> ProcessPoolExecutor:
+    return ProcessPoolExecutor(1, multiprocessing.get_context("spawn"), set_variable, (variable, value))
+
+
 def check(presets: Sequence[str]) -> dict[str, dict[str, Any]]:
-    spawning = multiprocessing.get_context("spawn")
-    with tempfile.TemporaryDirectory() as scratch, ProcessPoolExecutor(1, spawning, hide_gpus) as cpu:
+    # Without TF32, whose rounding would hide a fault. The benchmarks run with it, and with bfloat16.
+    with (
+        tempfile.TemporaryDirectory() as scratch,
+        _process_with("CUDA_VISIBLE_DEVICES", "") as cpu,
+        _process_with("NVIDIA_TF32_OVERRIDE", "0") as device,
+    ):
 
         def on_both(preset: str) -> dict[str, Any]:
             params, reference = miniature_params(preset, Path(scratch)), Path(scratch, "cpu", preset)
             expected = cpu.submit(exercise, params, reference).result()
-            return compare(exercise(params, Path(scratch, "device", preset), reference), expected)
+            return compare(
+                device.submit(exercise, params, Path(scratch, "device", preset), reference).result(), expected
+            )
 
         return {preset: _attempt(preset, partial(on_both, preset)) for preset in presets}
 

@@ -29,6 +29,7 @@ from paragen_core.training.team import Team
 
 _SMALL = {
     "prepare.source.count": 60,
+    "prepare.val_share": 0.3,
     "train.batch_size": 16,
     "train.min_steps": 1,
     **{f"{part}.max_words": 8 for part in ("train.selection", "generate")},
@@ -79,6 +80,6 @@ def exercise(params: Params, root: Path, reference: Path | None = None) -> Outco
     return Outcome(torch.cat(encoded).numpy(), history, paragraphs)
 
 
-def hide_gpus() -> None:
-    """Before the process has asked torch about any."""
-    os.environ["CUDA_VISIBLE_DEVICES"] = ""
+def set_variable(name: str, value: str) -> None:
+    """For a new process, before it has asked torch about a GPU."""
+    os.environ[name] = value

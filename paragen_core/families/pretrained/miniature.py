@@ -80,12 +80,10 @@ def save_random(folder: Path, config: Any, processor: Any) -> Path:
 def save_idefics3(folder: Path, vision: Sizes = TINY_VISION, text: Sizes = TINY_TEXT, scale: int = 2) -> Path:
     """`scale` patches along each side make one token."""
     words, side = tokenizer(), vision["image_size"]
+    padding: Sizes = {"pad_token_id": 2}
+    language = transformers.LlamaConfig(**{"vocab_size": len(words), **padding, **text})
     config = transformers.Idefics3Config(
-        vision_config=vision,
-        text_config=transformers.LlamaConfig(**{"vocab_size": len(words), "pad_token_id": 2} | text),
-        image_token_id=3,
-        pad_token_id=2,
-        scale_factor=scale,
+        vision_config=vision, text_config=language, image_token_id=3, scale_factor=scale, **padding
     )
     processor = transformers.Idefics3Processor(
         transformers.Idefics3ImageProcessor(max_image_size={"longest_edge": side}),
@@ -101,6 +99,7 @@ def miniature(params: Params, folder: Path) -> dict[str, Any]:
         "extract.model": str(folder if folder.exists() else save_idefics3(folder)),
         "train.epochs": min(1, params.train.epochs),
         "train.min_examples": 1,
+        "extract.precision": "float32",
     }
 
 
