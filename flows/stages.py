@@ -1,13 +1,14 @@
 """One flow for each DVC stage. Each imports its own work, so that no stage pays for another's."""
 
 import os
+from functools import partial
 from importlib import import_module
 from pathlib import Path
 from typing import Any
 
 from prefect import Flow, flow
 
-from paragen.tasks.compute.following import followed_alone, work_folder
+from paragen.tasks.compute.following import followed_alone, following, work_folder
 from paragen.tasks.project.checks import check_against_data, say_how_long
 from paragen.tasks.project.folder import Project
 from paragen.tasks.servers.flow_runs import LABEL_VARIABLE, run_despite_outage
@@ -51,8 +52,17 @@ def pretrain_flow(config: PretrainSection, shape: dict[str, Any]) -> None:
         log.info("  nothing is pretrained")
         project.outputs.seal(recipe, {})
         return
-    with work_folder(project, recipe) as work, followed_alone() as team:
-        pretrain(config, shape, project.outputs, work, team)
+    with work_folder(project, recipe) as work:
+        if project.settings.cluster:
+            from paragen.tasks.compute.remote.training import train_on_cluster
+
+            log.info("  on the cluster")
+            with following({}) as hear:
+                alone = project.settings.model_copy(update={"workers": 1})
+                train_on_cluster(alone, recipe, project.outputs, work, hear, shape)
+        else:
+            with followed_alone() as team:
+                pretrain(config, shape, project.outputs, work, team)
 
 
 @flow(name="train", persist_result=False)
@@ -66,14 +76,25 @@ def train_flow(config: TrainSection) -> None:
 def generate_flow(config: GenerateSection) -> None:
     from paragen_core.stages.generate import generate
 
-    generate(config, Project.find().outputs)
+    project = Project.find()
+    if project.settings.cluster:
+        from paragen.tasks.compute.remote.generation import write_on_cluster
+
+        generate(config, project.outputs, partial(write_on_cluster, project.settings))
+    else:
+        generate(config, project.outputs)
 
 
 @flow(name="evaluate", persist_result=False)
 def evaluate_flow(config: EvaluateConfig) -> None:
+    from paragen.tasks.compute.scoring import let_the_judge_look
+    from paragen_core.data.prepared import Prepared
     from paragen_core.stages.evaluate import evaluate
 
     project = Project.find()
+    if project.settings.cluster:
+        for split in project.outputs.manifest("generate").summary["splits"]:
+            let_the_judge_look(project, config, Prepared(project.outputs["prepare"]).items(split))
     evaluate(config, project.outputs, project.settings.feature_cache)
     # `paragen run` publishes afterwards. Under plain DVC, nothing comes after this stage.
     if not has_journal():

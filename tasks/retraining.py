@@ -58,6 +58,7 @@ def push(project: Project, workspace: Project, tag: str) -> None:
 @task("rescore", "rescore the champion", retry_on=(TrackingError,))
 def rescore_champions(workspace: Project, versions: Sequence[ModelVersion]) -> Contest | Decision:
     """The workspace's model against the champion and its benchmark, or else why that cannot be done."""
+    from paragen.tasks.compute.scoring import let_the_judge_look, paragraphs_by
     from paragen_core.comparison.rescoring import rescore
 
     tracker, prepared = Tracker(workspace), Prepared(workspace.outputs["prepare"])
@@ -74,9 +75,10 @@ def rescore_champions(workspace: Project, versions: Sequence[ModelVersion]) -> C
             folders = [downloads.enter_context(downloaded_model(tracker.client, run_id)) for run_id in runs]
         numbers = " and ".join(f"version {version.version}" for version in versions)
         log.info(f"Scoring {numbers} on the current validation data")
-        scored = rescore(
-            folders, items, workspace.outputs, workspace.params().evaluate, workspace.settings.feature_cache
-        )
+        earlier = [paragraphs_by(folder, items, workspace) for folder in folders]
+    config = workspace.params().evaluate
+    let_the_judge_look(workspace, config, items)
+    scored = rescore(earlier, items, workspace.outputs, config, workspace.settings.feature_cache)
     return concluded(Contest(images, *scored), f"Scored {numbers} on {images} images.")
 
 

@@ -23,15 +23,14 @@ from paragen_core.stages.outputs import Outputs
 
 
 def rescore(
-    folders: Sequence[Path],
+    earlier: Sequence[Sequence[str]],
     items: Sequence[Item],
     outputs: Outputs,
     config: EvaluateConfig,
     cache_folder: Path,
 ) -> list[Scored]:
-    """The current model and then each of `folders`, on `items` alone and by today's scores."""
+    """The current model and then the paragraphs of `earlier` ones, on `items` alone and by today's scores."""
     current = read_results(outputs.predictions("val"))
-    earlier = [paragraphs_of(folder, items, outputs, cache_folder) for folder in folders]
     return score_systems([[current[i.name] for i in items], *earlier], items, outputs, config, cache_folder)
 
 

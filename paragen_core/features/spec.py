@@ -27,6 +27,14 @@ def _changed(config: ExtractSection, changes: Mapping[str, str]) -> ExtractSecti
     return config.model_validate(values)
 
 
+def with_networks(config: ExtractSection, rename: Callable[[str, str], str]) -> ExtractSection:
+    """`rename` gets each pretrained network's role and its name."""
+    values = dict(flatten(config.model_dump()))
+    return _changed(
+        config, {key: rename(role, values[key]) for role, (key, _) in config.network_keys.items()}
+    )
+
+
 class EncoderSpec(BaseModel, frozen=True):
     config: Annotated[SerializeAsAny[ExtractSection], BeforeValidator(_as_stored)]
     weights_digest: str
@@ -38,10 +46,11 @@ class EncoderSpec(BaseModel, frozen=True):
         return value_digest(self.model_dump() | {"config": self.config.canonical()})[:24]
 
     def renamed(self, rename: Callable[[str, str], str]) -> Self:
-        """`rename` gets each pretrained network's role and its name."""
-        values, keys = dict(flatten(self.config.model_dump())), self.config.network_keys
-        names = {key: rename(role, values[key]) for role, (key, _) in keys.items()}
-        return self.model_copy(update={"config": _changed(self.config, names)})
+        return self.model_copy(update={"config": with_networks(self.config, rename)})
+
+    def located_in(self, folder: Path) -> Self:
+        """Where `folder` has each network under the name of its role."""
+        return self.renamed(lambda role, _: str(folder / role))
 
 
 def pin(config: ExtractSection, version: int) -> tuple[EncoderSpec, dict[str, Path]]:

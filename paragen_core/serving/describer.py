@@ -19,9 +19,10 @@ from paragen_core.errors import UserError
 from paragen_core.families.base import Writer
 from paragen_core.features.caching import BATCH_SIZE
 from paragen_core.features.encoder import Encoder, reopen_encoder
+from paragen_core.features.spec import EncoderSpec
 from paragen_core.features.subjects import Subject, seed_of
 from paragen_core.files import file_digest
-from paragen_core.serving.model_folder import load_model_folder
+from paragen_core.serving.model_folder import encoder_in, load_model_folder
 
 ImageLike = str | Path | bytes | Image.Image
 Given = TypeVar("Given", bound=ImageLike)
@@ -53,19 +54,23 @@ class _Seen:
     boxes: list[list[float]]
 
 
+def encoder_of(folder: Path) -> EncoderSpec:
+    if not (spec := encoder_in(folder)):
+        raise UserError(
+            f"The model in {folder} was trained on precomputed features, which paragen cannot compute "
+            "for a new image. Train with extract.precomputed=null to describe images."
+        )
+    return spec
+
+
 class Describer:
     def __init__(self, writer: Writer, encoder: Encoder[Any]) -> None:
         self._writer, self._encoder = writer, encoder
 
     @classmethod
-    def load(cls, folder: str | Path) -> Self:
-        writer, spec = load_model_folder(Path(folder))
-        if spec is None:
-            raise UserError(
-                f"The model in {folder} was trained on precomputed features, which paragen cannot compute "
-                "for a new image. Train with extract.precomputed=null to describe images."
-            )
-        return cls(writer, reopen_encoder(spec))
+    def load(cls, folder: str | Path, networks: Path | None = None) -> Self:
+        writer, spec = load_model_folder(Path(folder), networks)
+        return cls(writer, reopen_encoder(spec or encoder_of(Path(folder))))
 
     def describe(self, images: Iterable[ImageLike], *, stars: int | None = None) -> list[str]:
         """A paragraph for each image: a path, a file's bytes or a Pillow image. A bad one raises."""

@@ -27,7 +27,11 @@ class _Settings(BaseModel):
     """The SHA-256 of each of the writer's files, from format 3 on."""
 
 
-def save_model_folder(folder: Path, kind: str, writer: Writer, encoder: EncoderSpec | None) -> None:
+def complete_model_folder(
+    folder: Path, kind: str, decoding: dict[str, Any], encoder: EncoderSpec | None
+) -> None:
+    """For a folder into which a writer has saved itself."""
+
     def bring_along(role: str, name: str) -> str:
         """A hub model is pinned by its commit. A local one would not be found from another machine."""
         if not Path(name).is_dir():
@@ -38,7 +42,6 @@ def save_model_folder(folder: Path, kind: str, writer: Writer, encoder: EncoderS
             shutil.copyfile(file, folder / role / file.name)
         return role
 
-    decoding = writer.save(folder)
     files = {path.name: file_digest(path) for path in sorted(folder.iterdir())}
     settings = _Settings(
         kind=kind, extractor=encoder and encoder.renamed(bring_along), decoding=decoding, files=files
@@ -46,7 +49,13 @@ def save_model_folder(folder: Path, kind: str, writer: Writer, encoder: EncoderS
     write_json(folder / SETTINGS_FILE, settings.model_dump())
 
 
-def load_model_folder(folder: Path) -> tuple[Writer, EncoderSpec | None]:
+def encoder_in(folder: Path) -> EncoderSpec | None:
+    encoder = _read_settings(folder / SETTINGS_FILE).extractor
+    return encoder and encoder.renamed(lambda role, name: str(folder / role) if name == role else name)
+
+
+def load_model_folder(folder: Path, networks: Path | None = None) -> tuple[Writer, EncoderSpec | None]:
+    """`networks` holds the pretrained networks by role, on a machine that cannot fetch them."""
     settings = _read_settings(folder / SETTINGS_FILE)
     for name, digest in settings.files.items():
         with reading(folder / name):
@@ -54,9 +63,8 @@ def load_model_folder(folder: Path) -> tuple[Writer, EncoderSpec | None]:
                 raise UserError(
                     f"{folder / name} is damaged: it is not what was saved. Copy or pull it again."
                 )
-    encoder = settings.extractor and settings.extractor.renamed(
-        lambda role, name: str(folder / role) if name == role else name
-    )
+    if (encoder := encoder_in(folder)) and networks:
+        encoder = encoder.located_in(networks)
     return families()[settings.kind].generate.code().load(folder, settings.decoding, encoder), encoder
 
 

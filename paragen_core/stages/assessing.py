@@ -11,6 +11,17 @@ from paragen_core.evaluation.object_files import read_object_labels
 from paragen_core.stages.outputs import Outputs
 
 
+def judged_images(items: Sequence[Item], outputs: Outputs) -> list[tuple[str, Path] | None]:
+    """Each item's digest and file, if it has one. Empty where the judge has nothing to say of these items."""
+    pictures = Prepared(outputs["prepare"]).pictures
+    paths = [pictures[item.image_id].path for item in items]
+    if not any(paths) or any(item.facts for item in items) or not in_english(i.references for i in items):
+        return []
+    return [
+        (item.digest, outputs.root / path) if path else None for item, path in zip(items, paths, strict=True)
+    ]
+
+
 def assessor_for(
     items: Sequence[Item], outputs: Outputs, config: EvaluateConfig, cache_folder: Path, meteor: Meteor
 ) -> Assessor:
@@ -22,12 +33,9 @@ def assessor_for(
         names = [(item.image_id, path) for item, path in zip(items, paths, strict=True)]
         synonyms = root / config.synonyms if config.synonyms else None
         objects = read_object_labels(root / config.objects, synonyms, names)
-    if config.judge and any(paths) and not facts and in_english(references):
+    if config.judge and (images := judged_images(items, outputs)):
         from paragen_core.evaluation.judge.judge import Judge
 
-        images = [
-            (item.digest, root / path) if path else None for item, path in zip(items, paths, strict=True)
-        ]
         judge = Judge(config.judge.within(root)).of_files(
             images, cache_folder, [texts[0] for texts in references]
         )

@@ -3,7 +3,7 @@
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import ray
 from ray.exceptions import RayError, RayTaskError
@@ -14,8 +14,12 @@ from paragen_core.errors import some_of
 from paragen_core.outages import OutageError
 
 T = TypeVar("T")
-_REPLACEMENT_MINUTES = 15
-_GLANCE_SECONDS = 5
+NEW_NODE_MINUTES = 15
+GLANCE_SECONDS = 5
+
+
+def nodes_having(resource: str) -> list[dict[str, Any]]:
+    return [node for node in ray.nodes() if node["Alive"] and node["Resources"].get(resource)]
 
 
 def ask_nodes(question: Callable[[], T], having: str) -> list[tuple[str, T]]:
@@ -27,8 +31,7 @@ def ask_nodes(question: Callable[[], T], having: str) -> list[tuple[str, T]]:
             node["NodeManagerAddress"],
             task.options(scheduling_strategy=NodeAffinitySchedulingStrategy(node["NodeID"], False)).remote(),
         )
-        for node in ray.nodes()
-        if node["Alive"] and node["Resources"].get(having)
+        for node in nodes_having(having)
     ]
     answers = []
     for address, reply in asked:
@@ -63,6 +66,11 @@ class Crew:
     """Of all workers together."""
     gpu: bool
 
+    @property
+    def has_places(self) -> bool:
+        """On the nodes that are up, whether or not they are busy."""
+        return self._places(1) >= self.workers
+
     def threads_each(self) -> int:
         """As much of an equal part as the nodes can give. Raises where they cannot hold the workers."""
         if (places := self._places(1)) < self.workers:
@@ -77,10 +85,10 @@ class Crew:
         """Says whether there was none at first. Other jobs may take any time, but a lost node may not."""
         said, whole_at = None, time.monotonic()
         while not self._finds_room():
-            if self._places(1) >= self.workers:
+            if self.has_places:
                 reason, whole_at = "the cluster is busy; waiting for room", time.monotonic()
-            elif time.monotonic() - whole_at < _REPLACEMENT_MINUTES * 60:
-                reason = f"waiting up to {_REPLACEMENT_MINUTES} minutes for a node to replace the lost one"
+            elif time.monotonic() - whole_at < NEW_NODE_MINUTES * 60:
+                reason = f"waiting up to {NEW_NODE_MINUTES} minutes for a node to replace the lost one"
             else:
                 raise OutageError(
                     "No node replaced the lost one. Add one or lower --workers, and run again to resume."
@@ -91,15 +99,15 @@ class Crew:
 
     def _finds_room(self) -> bool:
         """An autoscaler sees the request too."""
-        cpus = self.threads_each() if self._places(1) >= self.workers else 1
+        cpus = self.threads_each() if self.has_places else 1
         request = ray.util.placement_group([{"CPU": cpus, "GPU": int(self.gpu)}] * self.workers)
         try:
-            return bool(request.wait(_GLANCE_SECONDS))
+            return bool(request.wait(GLANCE_SECONDS))
         finally:
             ray.util.remove_placement_group(request)
 
     def _places(self, cpus: int) -> int:
-        nodes = [node["Resources"] for node in ray.nodes() if node["Alive"]]
+        nodes = [node["Resources"] for node in nodes_having("CPU")]
         return int(
             sum(min(n.get("CPU", 0) // cpus, n.get("GPU", 0) if self.gpu else self.workers) for n in nodes)
         )

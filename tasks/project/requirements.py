@@ -44,5 +44,6 @@ def of_served_model() -> list[str]:
 def of_nodes(entry_points: Iterable[Path]) -> list[str]:
     """`entry_points` are the files outside the core that nodes run."""
     core = ["stages.train", "features.caching", "training.ray_worker"]
-    modules = [f"paragen_core.{name}" for name in core] + _code_of("extract", "train")
+    core += ["stages.generate", "serving.describer", "evaluation.judge.detector"]
+    modules = [f"paragen_core.{name}" for name in core] + _code_of("extract", "pretrain", "train", "generate")
     return sorted(packages_imported_by([*entry_points, *reached_from(modules)]))

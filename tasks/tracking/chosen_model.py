@@ -52,11 +52,18 @@ def model_source(reference: str | None) -> Iterator[str | Path]:
 
 
 @contextmanager
-def describer_for(reference: str | None) -> Iterator["Describer"]:
+def named_model(reference: str | None) -> Iterator[str | Path]:
+    """The `model_source` of what the user chose, or of the default. It is named in the log."""
     reference = reference or default_model()
     note = f" ({', '.join(preset_params(ZERO_SHOT).networks)}, untrained)" if reference == ZERO_SHOT else ""
     with model_source(reference) as source:
         log.info(f"Model: {model_name(reference)}{note}")
+        yield source
+
+
+@contextmanager
+def describer_for(reference: str | None) -> Iterator["Describer"]:
+    with named_model(reference) as source:
         yield paragen.load(source)
 
 

@@ -11,7 +11,7 @@ from samples import ROOT, write_table
 from stack import QUICK, UserProject, ran, settings
 from tiny_vlms import save_vlm
 
-from paragen_core.comparison.rescoring import rescore
+from paragen_core.comparison.rescoring import paragraphs_of, rescore
 from paragen_core.config.params import read_params
 from paragen_core.data.prepared import Prepared
 from paragen_core.stages.outputs import Outputs
@@ -68,11 +68,6 @@ def test_a_pretrained_model_is_trained_on_two_workers_retrained_and_served(tmp_p
     assert "train" in ran(json.loads(result.stdout))
     assert "does not beat the blind control" in json.loads(result.stdout)["reason"]
     outputs, config = Outputs(project.root), read_params(project.root / "params.yaml").evaluate
-    own, again = rescore(
-        [outputs.model],
-        Prepared(outputs["prepare"]).items("val"),
-        outputs,
-        config,
-        tmp_path / "cache/features",
-    )
+    items, cache = Prepared(outputs["prepare"]).items("val"), tmp_path / "cache/features"
+    own, again = rescore([paragraphs_of(outputs.model, items, outputs, cache)], items, outputs, config, cache)
     assert again.figures == own.figures

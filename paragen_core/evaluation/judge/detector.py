@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from functools import cached_property
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -16,7 +17,7 @@ from paragen_core.devices import best_device, best_precision
 from paragen_core.evaluation.judge.files import JUDGE_FILES, judge_folder
 from paragen_core.evaluation.judge.pixel_colours import colour_map, colour_shares
 from paragen_core.features.attention import patch_attention
-from paragen_core.features.hub import model_digest
+from paragen_core.features.hub import model_digest, used_files
 from paragen_core.features.store import Encoded
 from paragen_core.files import read_json, value_digest
 
@@ -35,6 +36,10 @@ class Detector:
         self._processing = read_json(self._folder / "preprocessor_config.json")
         self._device = best_device()
         self._precision = best_precision(self._device)
+
+    @property
+    def files(self) -> list[Path]:
+        return used_files(self._folder, JUDGE_FILES)
 
     @cached_property
     def _model(self) -> Any:

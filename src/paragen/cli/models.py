@@ -1,18 +1,21 @@
 """The `describe` command."""
 
 import json
-from collections.abc import Callable, Sequence
-from contextlib import ExitStack
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from paragen.cli.options import Json
+from paragen.cli.options import Cluster, Json, use_workers
 from paragen_core.errors import UserError
 
 if TYPE_CHECKING:
+    from paragen.tasks.project.settings import Settings
     from paragen_core.evaluation.verdicts import Verdict
+    from paragen_core.serving.describer import Description
+    from paragen_core.serving.listing import Entry, Listing
 
 app = typer.Typer()
 REFERENCES = "A model folder, a run's id or name, champion, models:/NAME@ALIAS, or zero-shot."
@@ -64,6 +67,54 @@ def _check_destinations(
         raise UserError(f"--out {out} is the table that is read. Choose another file.")
 
 
+def _cluster_settings(cluster: str | None, workers: int | None) -> "Settings | None":
+    """Only the flag sends images away: a project's setting is for its pipeline."""
+    from paragen.tasks.project.settings import read_settings
+    from paragen.tasks.tracking.chosen_model import project_here
+
+    if cluster in (None, "", "local"):
+        if workers:
+            raise UserError("--workers is for a cluster. Add --cluster ADDRESS, or leave it out.")
+        return None
+    use_workers(workers, cluster)
+    return project.settings if (project := project_here()) else read_settings(Path(".paragen/settings.toml"))
+
+
+@contextmanager
+def _outcomes(
+    model: str | None,
+    cluster: "Settings | None",
+    listing: "Listing",
+    entries: Sequence["Entry"],
+    stars: int | None,
+    options: dict[str, Any],
+) -> Iterator[Iterator["Description | UserError"]]:
+    from paragen.tasks.tracking.chosen_model import ZERO_SHOT, describer_for, named_model
+
+    if not cluster:
+        with describer_for(model) as describer:
+            describer.check_rating(stars)
+            rated = [
+                (e.image, stars or (listing.stars(e) if describer.reads_stars else None)) for e in entries
+            ]
+            yield describer.describe_rated(rated, **options)
+        return
+    from paragen.tasks.compute.remote.describing import describe_on_cluster
+
+    def rating_or_fault(entry: "Entry") -> int | str | None:
+        """Only the nodes load the model, and so know whether it reads ratings."""
+        try:
+            return listing.stars(entry)
+        except UserError as fault:
+            return str(fault)
+
+    with named_model(model) as source:
+        folder = None if source == ZERO_SHOT else Path(source)
+        rated = [(entry.image, rating_or_fault(entry)) for entry in entries]
+        with closing(describe_on_cluster(cluster, folder, rated, stars, **options)) as outcomes:
+            yield outcomes
+
+
 @app.command()
 def describe(
     paths: Annotated[list[Path], typer.Argument(metavar="IMAGE_OR_DIR... | TABLE")],
@@ -91,11 +142,14 @@ def describe(
     pictures: Annotated[
         Path | None, typer.Option(metavar="DIR", help="Draw the regions that were used, into this folder.")
     ] = None,
+    cluster: Cluster = None,
+    workers: Annotated[
+        int | None, typer.Option(min=1, metavar="N", help="Copies of the model on the cluster. Default: 1.")
+    ] = None,
     as_json: Json = False,
 ) -> None:
     """Write a paragraph about each image."""
     from paragen.tasks.project.full_disk import naming_a_full_disk
-    from paragen.tasks.tracking.chosen_model import describer_for
     from paragen_core.progress import log, tracked
     from paragen_core.serving.findings import Finding, added_columns
     from paragen_core.serving.listing import read_listing
@@ -103,6 +157,7 @@ def describe(
     from paragen_core.serving.sidecars import lacking_sidecars, write_sidecar
 
     _check_destinations(paths, out, sidecars, overwrite, samples)
+    settings = _cluster_settings(cluster, workers)
     listing = read_listing(paths, image_column, out.parent if out else Path() if sidecars else None)
     is_kept, has_boxes = bool(out or sidecars), bool(regions or pictures)
     is_printed = as_json or not is_kept or (judge and not out)
@@ -119,15 +174,9 @@ def describe(
         if done := len(listing.entries) - len(entries):
             log.info(f"Skipping {done:,} images that have their paragraph. --overwrite writes them anew.")
         if entries:
-            describer = stack.enter_context(describer_for(model))
-            describer.check_rating(stars)
-            rated = [
-                (e.image, stars or (listing.stars(e) if describer.reads_stars else None)) for e in entries
-            ]
             verdicts = _judging() if judge else None
-            outcomes = describer.describe_rated(
-                rated, samples=samples, regions=regions, temperature=temperature
-            )
+            options = {"samples": samples, "regions": regions, "temperature": temperature}
+            outcomes = stack.enter_context(_outcomes(model, settings, listing, entries, stars, options))
             # A bar would be drawn across printed paragraphs.
             shown = outcomes if is_printed else tracked(outcomes, len(entries), "describing")
             for entry, outcome in zip(entries, shown, strict=True):

@@ -1,18 +1,24 @@
 """Filling this machine's feature cache with the cluster's help."""
 
 import json
+from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import replace
+from pathlib import Path
 
-from paragen.tasks.compute.remote.extraction_worker import FEATURES, part_file
+from paragen.tasks.compute.remote.extraction_worker import FEATURES, JUDGE
 from paragen.tasks.compute.remote.jobs import carry_out, new_order, temporary
+from paragen.tasks.compute.remote.order import part_file
 from paragen.tasks.compute.remote.shipping import in_parallel, send
 from paragen.tasks.compute.remote.storage import Storage
 from paragen.tasks.project.settings import Settings
+from paragen_core.config.evaluate import JudgeConfig
 from paragen_core.config.family_sections import ExtractSection
 from paragen_core.data.prepared import Prepared
+from paragen_core.evaluation.judge.detector import Detector
 from paragen_core.features.caching import BATCH_SIZE
 from paragen_core.features.encoder import open_encoder
+from paragen_core.features.spec import EncoderSpec
 from paragen_core.features.store import FeatureStore
 from paragen_core.outages import OutageError
 from paragen_core.progress import log, progress_bar
@@ -22,24 +28,41 @@ _PART_SIZE = 4 * BATCH_SIZE
 
 
 def extract_on_cluster(settings: Settings, config: ExtractSection, outputs: Outputs) -> None:
+    encoder, pictures = open_encoder(config), Prepared(outputs["prepare"]).pictures.values()
+    images = {picture.digest: outputs.root / picture.path for picture in pictures}
+    if count := _fill(settings, encoder.spec.identity, images, encoder.files, encoder.spec):
+        log.info(f"  {count:,} images extracted on the cluster, into the cache")
+
+
+def judge_on_cluster(settings: Settings, config: JudgeConfig, images: Mapping[str, Path]) -> None:
+    detector = Detector(config)
+    if count := _fill(settings, detector.identity, images, {f"{JUDGE}/{f.name}": f for f in detector.files}):
+        log.info(f"  the judge has looked at {count:,} images on the cluster")
+
+
+def _fill(
+    settings: Settings,
+    identity: str,
+    images: Mapping[str, Path],
+    networks: Mapping[str, Path],
+    spec: EncoderSpec | None = None,
+) -> int:
+    """With the encoder of `spec`, or else with the judge. Gives the number of images that were new."""
     assert settings.cluster
-    extractor = open_encoder(config)
-    spec = extractor.spec
-    cache = FeatureStore(settings.feature_cache / spec.identity)
-    pictures = Prepared(outputs["prepare"]).pictures.values()
-    images = {p.digest: outputs.root / p.path for p in pictures if p.digest not in cache}
+    cache = FeatureStore(settings.feature_cache / identity)
     # The stage itself names an image that has gone or changed since it was prepared.
-    if not (images := {digest: path for digest, path in images.items() if path.is_file()}):
-        return
+    images = {digest: path for digest, path in images.items() if digest not in cache and path.is_file()}
+    if not images:
+        return 0
     with temporary(new_order(settings)) as order:
         storage, job = Storage.of(order), Storage.of_job(order)
-        index = send(storage, images | extractor.files)
+        index = send(storage, {**images, **networks})
         weights = {name: digest for name, digest in index.items() if name not in images}
         digests = [digest for digest in images if index[digest] == digest]
         parts = [digests[start : start + _PART_SIZE] for start in range(0, len(digests), _PART_SIZE)]
         for number, part in enumerate(parts):
             (job / part_file(number)).write(json.dumps(part).encode())
-        details = {"parts": len(parts), "spec": spec.model_dump(), "networks": weights}
+        details = {"parts": len(parts), "spec": spec and spec.model_dump(), "networks": weights}
         collected: set[str] = set()
 
         def move_to_cache(digest: str) -> str:
@@ -62,4 +85,4 @@ def extract_on_cluster(settings: Settings, config: ExtractSection, outputs: Outp
                 settings.cluster, replace(order, kind="extract", details=details), meanwhile=try_to_collect
             )
             collect()
-    log.info(f"  {len(collected):,} images extracted on the cluster, into the cache")
+    return len(collected)

@@ -1,22 +1,18 @@
-"""Extracting one part of the images on a node."""
+"""Extracting one part of the images on a node, with a family's encoder or the judge's detector."""
 
 import json
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
-from paragen.tasks.compute.remote.order import Order
+from paragen.tasks.compute.remote.order import Order, part_file
 from paragen.tasks.compute.remote.storage import Storage
 
 if TYPE_CHECKING:
-    from paragen_core.features.encoder import Encoder
+    from paragen_core.features.caching import Encodes
 
-FEATURES = "features"
+FEATURES, JUDGE = "features", "judge"
 # Ray gives one process many parts, and loading a backbone can take longer than a part.
-_EXTRACTORS: dict[str, "Encoder[Any]"] = {}
-
-
-def part_file(number: int) -> str:
-    return f"parts/{number}.json"
+_EXTRACTORS: dict[str, "Encodes"] = {}
 
 
 def extract_part(order: Order, number: int) -> None:
@@ -34,11 +30,15 @@ def extract_part(order: Order, number: int) -> None:
             (job / FEATURES / digest).upload(features.path(digest))
 
 
-def _extractor(order: Order, folder: Path) -> "Encoder[Any]":
+def _extractor(order: Order, folder: Path) -> "Encodes":
+    from paragen_core.config.evaluate import JudgeConfig
+    from paragen_core.evaluation.judge.detector import Detector
     from paragen_core.features.encoder import reopen_encoder
     from paragen_core.features.spec import EncoderSpec
 
     if order.id not in _EXTRACTORS:
-        spec = EncoderSpec.model_validate(order.details["spec"])
-        _EXTRACTORS[order.id] = reopen_encoder(spec.renamed(lambda role, _: str(folder / role)))
+        if spec := order.details["spec"]:
+            _EXTRACTORS[order.id] = reopen_encoder(EncoderSpec.model_validate(spec).located_in(folder))
+        else:
+            _EXTRACTORS[order.id] = Detector(JudgeConfig(detector=str(folder / JUDGE)))
     return _EXTRACTORS[order.id]

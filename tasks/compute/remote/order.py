@@ -13,7 +13,7 @@ JOINED = "paragen has joined the cluster"
 
 @dataclass(frozen=True)
 class Order:
-    kind: Literal["check", "extract", "train"]
+    kind: Literal["check", "extract", "train", "generate", "describe"]
     id: str
     """Names the job's folder in the storage."""
     storage: str
@@ -23,3 +23,8 @@ class Order:
     workers: int
     threads: int
     details: dict[str, Any] = field(default_factory=dict)
+
+
+def part_file(number: int) -> str:
+    """Lists the images of one part of an order."""
+    return f"parts/{number}.json"

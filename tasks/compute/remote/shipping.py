@@ -1,16 +1,19 @@
 """Getting input files to the nodes. They are stored by content, so only new ones ever travel."""
 
+import json
 import os
 import shutil
 from collections.abc import Callable, Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
 from typing import TypeVar
 
 from filelock import FileLock
 from platformdirs import user_cache_path
 
+from paragen.tasks.compute.remote.inputs import files_in
+from paragen.tasks.compute.remote.order import Order
 from paragen.tasks.compute.remote.storage import Storage
 from paragen.tasks.project.full_disk import naming_a_full_disk
 from paragen_core.files import file_digest
@@ -21,6 +24,7 @@ T = TypeVar("T")
 R = TypeVar("R")
 Index = dict[str, str]
 """Each file's digest, by its path in the folder that a node will make."""
+RESULT, _INPUTS = "result", "inputs.json"
 _TRANSFERS_AT_ONCE = 16
 
 
@@ -42,10 +46,14 @@ def send(storage: Storage, files: Mapping[str, Path]) -> Index:
     return index
 
 
+def node_cache() -> Path:
+    return Path(os.environ.get("PARAGEN_CACHE_DIR") or user_cache_path("paragen")).expanduser() / "node"
+
+
 @contextmanager
 def received(storage: Storage, index: Index, name: str) -> Iterator[Path]:
     """A scratch folder on this node that holds the files. They also stay in the node's cache."""
-    cache = Path(os.environ.get("PARAGEN_CACHE_DIR") or user_cache_path("paragen")).expanduser() / "node"
+    cache = node_cache()
     files, scratch = cache / "files", cache / "scratch" / name
 
     def fetch(digest: str) -> None:
@@ -71,3 +79,17 @@ def received(storage: Storage, index: Index, name: str) -> Iterator[Path]:
             yield scratch
     finally:
         shutil.rmtree(scratch, ignore_errors=True)
+
+
+def send_inputs(order: Order, files: Mapping[str, Path]) -> None:
+    (Storage.of_job(order) / _INPUTS).write(json.dumps(send(Storage.of(order), files)).encode())
+
+
+def received_inputs(order: Order, worker: str) -> AbstractContextManager[Path]:
+    index = json.loads((Storage.of_job(order) / _INPUTS).read() or b"")
+    return received(Storage.of(order), index, f"{order.id}-{worker}")
+
+
+def send_result(order: Order, folder: Path) -> None:
+    for name, path in files_in([folder], folder).items():
+        (Storage.of_job(order) / RESULT / name).upload(path)

@@ -1,11 +1,12 @@
 """Training on the cluster, from a worker's side: on the node's own disk, mirrored to the storage."""
 
-import json
 from contextlib import ExitStack
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from paragen.tasks.compute.remote.inputs import files_in
 from paragen.tasks.compute.remote.order import Order
+from paragen.tasks.compute.remote.shipping import node_cache, received_inputs, send_result
 from paragen.tasks.compute.remote.storage import Storage
 from paragen_core.outages import OutageError
 from paragen_core.training.reporting import Tell, reporting
@@ -13,31 +14,29 @@ from paragen_core.training.reporting import Tell, reporting
 if TYPE_CHECKING:
     from paragen_core.training.team import Team
 
-INPUTS, CHECKPOINTS, RESULT = "inputs.json", "checkpoints", "result"
+CHECKPOINTS = "checkpoints"
 
 
 def train_on_node(order: Order, team: "Team", tell: Tell) -> None:
-    from paragen.tasks.compute.remote.shipping import received
     from paragen_core.config.family import section_of
     from paragen_core.stages.outputs import Outputs, Recipe
+    from paragen_core.stages.pretrain import pretrain
     from paragen_core.stages.train import train
 
-    job, recipe = Storage.of_job(order), Recipe(**order.details)
-    index = json.loads((job / INPUTS).read() or b"")
-    with received(Storage.of(order), index, f"{order.id}-{team.rank}") as root:
+    job, recipe = Storage.of_job(order), Recipe(**order.details["recipe"])
+    config = section_of(recipe.stage, recipe.params)
+    with received_inputs(order, str(team.rank)) as root:
         outputs, work = Outputs(root), root / CHECKPOINTS
         found = (job / CHECKPOINTS).download_folder(work)
         if any(theirs != found for theirs in team.join([found])):
             raise RuntimeError("an earlier worker was still writing checkpoints")
         with reporting(team, tell, Mirror(work, job / CHECKPOINTS, tell).update) as heard:
-            train(section_of("train", recipe.params), recipe, outputs, work, heard)
+            if recipe.stage == "pretrain":
+                pretrain(config, order.details["shape"], outputs, work, heard)
+            else:
+                train(config, recipe, outputs, work, heard, node_cache())
         if team.leads:
-            for name, path in _files(outputs[recipe.stage]).items():
-                (job / RESULT / name).upload(path)
-
-
-def _files(folder: Path) -> dict[str, Path]:
-    return {path.relative_to(folder).as_posix(): path for path in folder.rglob("[!.]*") if path.is_file()}
+            send_result(order, outputs[recipe.stage])
 
 
 class Mirror:
@@ -64,7 +63,7 @@ class Mirror:
         return True
 
     def _times(self) -> dict[str, int]:
-        return {name: path.stat().st_mtime_ns for name, path in _files(self._work).items()}
+        return {name: path.stat().st_mtime_ns for name, path in files_in([self._work], self._work).items()}
 
     def _copy(self) -> None:
         present = self._times()
