@@ -10,6 +10,7 @@ import tempfile
 from contextlib import contextmanager
 from pathlib import Path
 
+import pandas as pd
 import psutil
 import pytest
 from hosts import OWN_PROCESSES
@@ -101,10 +102,14 @@ def test_the_first_autoscaler_is_asked_for_gpus_and_not_waited_for_beyond_its_li
 
 def test_a_cluster_with_no_worker_up_runs_every_network_and_describes_a_folder(tmp_path, tiny_backbone):
     table = write_table(tmp_path / "photos", 72)
+    pd.read_csv(table).assign(split=["train"] * 60 + ["val"] * 12).to_csv(table, index=False)
     for number in range(4):
         (table.parent / f"pictures/{number}.png").unlink()
     changes = [*QUICK, "train.epochs=1", "train.batch_size=16", "pretrain={texts: [unpaired], epochs: 1}"]
-    changes += ["prepare.test_share=0", f"evaluate.judge={{detector: {save_judge(tmp_path / 'judge')}}}"]
+    changes += [
+        "prepare.missing_images=unpaired",
+        f"evaluate.judge={{detector: {save_judge(tmp_path / 'judge')}}}",
+    ]
     with head_alone(tmp_path, {"CPU": 1}, version=2) as (prefix, variables):
         variables |= {"PARAGEN_STORAGE": str(tmp_path / "storage"), "PARAGEN_THREADS": "1"}
         project = UserProject(tmp_path, tiny_backbone, *changes, data=table, **variables)
