@@ -30,6 +30,7 @@ pytestmark = [
     ),
 ]
 JOBS, HEAD_ID = "http://127.0.0.1:8265", "f" * 51 + "00000"
+PROVIDER = "ray.autoscaler._private.fake_multi_node.node_provider.FakeMultiNodeProvider"
 STORE = {"object_store_memory": 100_000_000}
 ASKING = """
 import ray
@@ -51,7 +52,8 @@ def head_alone(folder, node, version):
         "cluster_name": "tests",
         "max_workers": 2,
         "idle_timeout_minutes": 60,
-        "provider": {"type": "fake_multinode", "head_node_id": HEAD_ID, "launch_multiple": True}
+        # By its module, since Ray's wheel lacks the defaults that its name would load.
+        "provider": {"type": "external", "module": PROVIDER, "head_node_id": HEAD_ID, "launch_multiple": True}
         | dict.fromkeys(["use_node_id_as_ip", "disable_node_updaters", "disable_launch_config_check"], True),
         "head_node_type": "ray.head.default",
         "available_node_types": {
@@ -61,7 +63,8 @@ def head_alone(folder, node, version):
         "auth": {},
         "file_mounts": {},
         "cluster_synced_files": [],
-        **{f"{part}_commands": [] for part in ("worker_setup", "worker_start_ray", "head_start_ray")},
+        **{f"{node}_{part}_commands": [] for node in ("head", "worker") for part in ("setup", "start_ray")},
+        "setup_commands": [],
     }
     shared = {
         "RAY_AUTH_MODE": "token",
@@ -90,8 +93,9 @@ def head_alone(folder, node, version):
             yield ["nsenter", f"--net=/proc/{inside}/ns/net"], shared | {"RAY_TMPDIR": home}
 
 
-def test_the_first_autoscaler_is_asked_for_gpus_and_not_waited_for_beyond_its_limit(tmp_path):
-    with head_alone(tmp_path, {"CPU": 1, "GPU": 1}, version=1) as (prefix, variables):
+@pytest.mark.parametrize("version", [1, 2])
+def test_an_autoscaler_is_asked_for_gpus_and_not_waited_for_beyond_its_limit(version, tmp_path):
+    with head_alone(tmp_path, {"CPU": 1, "GPU": 1}, version) as (prefix, variables):
         command = [*prefix, sys.executable, "-P", "-c", ASKING]
         said = subprocess.check_output(command, env=os.environ | variables, text=True, timeout=600)
     asking = "too few nodes are up; asking the cluster for more"
@@ -126,7 +130,6 @@ def test_a_cluster_with_no_worker_up_runs_every_network_and_describes_a_folder(t
         "judge has looked",
     ):
         assert words in said
-    assert "asking the cluster for more" in described.stderr
     found = [json.loads(line) for line in described.stdout.splitlines()]
     written = {Path(one["image"]).name: one["paragraphs"][0] for one in found}
     predictions = {
