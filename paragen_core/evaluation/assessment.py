@@ -19,6 +19,7 @@ from paragen_core.evaluation.scorer import SCORE_NAMES, Score, Scorer, percentag
 from paragen_core.evaluation.style import PARTS_OF_SPEECH
 from paragen_core.evaluation.tokenizer import tokenize
 from paragen_core.evaluation.verdicts import Judging, Verdict, distinct_claims
+from paragen_core.files import value_digest
 from paragen_core.text.english import is_english
 
 _ALWAYS_REPORTED = (*SCORE_NAMES, "fidelity", "supported", "coverage", *AGREEMENT_NAMES, *READABILITY_NAMES)
@@ -50,7 +51,10 @@ class Assessor:
         judge: Judging | None = None,
         objects: ObjectLabels | None = None,
         facts: Sequence[Sequence[str]] = (),
+        evidence: Sequence[str] = (),
     ) -> None:
+        """`evidence` has digests of what the judge and the labels follow from."""
+        self.identity = value_digest([references, facts, evidence])
         self._references, self._objects, self._facts = references, objects, facts
         self._judge = partial(fact_verdicts, truths=facts) if facts else judge
         self._undefined = frozenset[str]() if in_english(references) else _ENGLISH_ONLY

@@ -8,6 +8,7 @@ from paragen_core.data.prepared import Item, Prepared
 from paragen_core.evaluation.assessment import Assessor, in_english
 from paragen_core.evaluation.meteor import Meteor
 from paragen_core.evaluation.object_files import read_object_labels
+from paragen_core.files import file_digest, value_digest
 from paragen_core.stages.outputs import Outputs
 
 
@@ -29,14 +30,16 @@ def assessor_for(
     paths = [pictures[item.image_id].path for item in items]
     references, facts = [item.references for item in items], [item.facts for item in items if item.facts]
     judge = objects = None
+    evidence = [value_digest([(item.digest, item.image_id) for item in items]), value_digest(paths)]
     if config.objects:
         names = [(item.image_id, path) for item, path in zip(items, paths, strict=True)]
         synonyms = root / config.synonyms if config.synonyms else None
         objects = read_object_labels(root / config.objects, synonyms, names)
+        evidence += [file_digest(root / name) for name in (config.objects, config.synonyms) if name]
     if config.judge and (images := judged_images(items, outputs)):
         from paragen_core.evaluation.judge.judge import Judge
 
-        judge = Judge(config.judge.within(root)).of_files(
-            images, cache_folder, [texts[0] for texts in references]
-        )
-    return Assessor(references, meteor, judge=judge, objects=objects, facts=facts)
+        looking = Judge(config.judge.within(root))
+        judge = looking.of_files(images, cache_folder, [texts[0] for texts in references])
+        evidence.append(looking.identity)
+    return Assessor(references, meteor, judge=judge, objects=objects, facts=facts, evidence=evidence)

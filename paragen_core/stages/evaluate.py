@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
+from functools import partial
 from pathlib import Path
 from typing import Any, get_args
 
@@ -11,15 +12,17 @@ from paragen_core.config.evaluate import EvaluateConfig
 from paragen_core.data.images import thumbnail
 from paragen_core.data.prepared import Item, Prepared
 from paragen_core.data.records import Split, TextKind
-from paragen_core.evaluation.assessment import Assessment
+from paragen_core.evaluation.assessment import Assessment, Assessor
 from paragen_core.evaluation.bootstrap import intervals, resample
 from paragen_core.evaluation.coco_files import check_lengths, read_results
 from paragen_core.evaluation.controls import blind_paragraph, moved_to_other_images
 from paragen_core.evaluation.meteor import Meteor
-from paragen_core.evaluation.results import Results
+from paragen_core.evaluation.remembering import remembered
+from paragen_core.evaluation.results import Figures, Results
 from paragen_core.evaluation.style import TrainingSentences
 from paragen_core.files import value_digest, write_json
 from paragen_core.stages.assessing import assessor_for
+from paragen_core.stages.code import code_digest
 from paragen_core.stages.outputs import Outputs
 from paragen_core.text.sentences import only_words, split_sentences
 
@@ -47,7 +50,9 @@ def write_evaluation(
     """
     folder.mkdir(parents=True, exist_ok=True)
     prepared, results, versions = Prepared(outputs["prepare"]), Results(), {}
-    blind = blind_paragraph([text.text for text in prepared.texts("train")], config.seed)
+    kept, method = cache_folder / "controls", [code_digest("evaluate", config), config.model_dump()]
+    training = [text.text for text in prepared.texts("train")]
+    blind = remembered(kept, [method, training], partial(blind_paragraph, training, config.seed))
     scored = {
         split: [i for i in prepared.items(split) if i.name in own] for split, own in predictions.items()
     }
@@ -61,16 +66,18 @@ def write_evaluation(
             references = [text for item in items for text in item.references]
             assess = assessor_for(items, outputs, config, cache_folder, meteor)
             model = assess(texts)
-            controls = {
-                "blind": [blind] * len(items),
-                "wrong_images": moved_to_other_images(texts, [item.stars for item in items], config.seed),
-            }
+            moved = moved_to_other_images(texts, [item.stars for item in items], config.seed)
+            fixed = remembered(
+                kept,
+                [method, assess.identity, blind],
+                partial(_without_a_model, assess, [blind] * len(items)),
+            )
             results.scores[split] = model.figures | known.share_in(texts)
             resamples = resample(model.scores, config.resamples, config.seed)
             resamples.to_parquet(folder / f"{split}_resamples.parquet", index=False)
             results.intervals[split] = intervals(resamples)
-            results.controls[split] = {name: assess(t).figures for name, t in controls.items()}
-            results.references[split] = assess.of_references() | known.share_in(references)
+            results.controls[split] = {"blind": fixed["blind"], "wrong_images": assess(moved).figures}
+            results.references[split] = fixed["references"] | known.share_in(references)
             versions[split] = split_version(items)
             frame = _by_image(items, texts, model)
             frame.to_parquet(folder / f"{split}.parquet", index=False)
@@ -79,6 +86,10 @@ def write_evaluation(
                 _write_samples(folder, outputs, items, frame)
     results.save(folder)
     return {"blind_paragraph": blind, "split_versions": versions}
+
+
+def _without_a_model(assess: Assessor, blind: Sequence[str]) -> dict[str, Figures]:
+    return {"blind": assess(blind).figures, "references": assess.of_references()}
 
 
 def split_version(items: Sequence[Item]) -> str:

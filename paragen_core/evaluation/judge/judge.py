@@ -52,6 +52,7 @@ def claims_in(sentence: str) -> tuple[Claim, ...]:
 class Judge:
     def __init__(self, config: JudgeConfig) -> None:
         self._config, self._detector = config, Detector(config)
+        self.identity = self._detector.identity
         self._known: dict[str, Tensor] = {}
 
     def sights(self, images: Mapping[str, Path], cache_folder: Path) -> FeatureStore:

@@ -110,8 +110,8 @@ def _outcomes(
 
     with named_model(model) as source:
         folder = None if source == ZERO_SHOT else Path(source)
-        rated = [(entry.image, rating_or_fault(entry)) for entry in entries]
-        with closing(describe_on_cluster(cluster, folder, rated, stars, **options)) as outcomes:
+        images = [(entry.image, rating_or_fault(entry)) for entry in entries]
+        with closing(describe_on_cluster(cluster, folder, images, stars, **options)) as outcomes:
             yield outcomes
 
 

@@ -2,7 +2,10 @@
 
 from samples import CPU, params, write_table
 
-from paragen_core.files import read_json
+from paragen_core.data.prepared import Prepared
+from paragen_core.evaluation.results import Results
+from paragen_core.files import read_json, write_json
+from paragen_core.stages import evaluate
 from paragen_core.stages.extract import extract
 from paragen_core.stages.outputs import Outputs
 from paragen_core.stages.prepare import prepare
@@ -39,3 +42,29 @@ def test_transfer_lowers_the_first_validation_loss(tmp_path, tiny_backbone):
     from_scratch = first_loss("scratch")
     pretrain(config.pretrain, config.train.pretrain_inputs, outputs, tmp_path / "words", Team(CPU))
     assert first_loss("transferred") < from_scratch
+
+
+def test_controls_are_computed_once_for_the_same_data_and_labels(tmp_path, monkeypatch):
+    write_table(tmp_path / "data", 20)
+    config, outputs = (
+        params(
+            "prepare={source: {kind: files, path: data}, val_share: 0.4}",
+            "evaluate={judge: null, resamples: 200, objects: data/objects.json}",
+        ),
+        Outputs(tmp_path),
+    )
+    prepare(config.prepare, outputs)
+    texts = {item.name: "A dog sleeps." for item in Prepared(outputs["prepare"]).items("val")}
+    computed, compute = [], evaluate._without_a_model
+    monkeypatch.setattr(evaluate, "_without_a_model", lambda *given: computed.append(1) or compute(*given))
+
+    def results(objects):
+        write_json(tmp_path / "data/objects.json", dict.fromkeys(texts, objects))
+        evaluate.write_evaluation(
+            tmp_path / "out", {"val": texts}, outputs, config.evaluate, tmp_path / "cache"
+        )
+        return Results.load(tmp_path / "out")
+
+    first = results(["dog", "circle"])
+    assert (results(["dog", "circle"]), len(computed)) == (first, 1)
+    assert results(["cat"]).references != first.references
