@@ -103,6 +103,7 @@ def small_params(preset, backbone, *assignments, epochs=1, words=6):
     return params(
         "prepare.source.count=60",
         f"extract={{backbone: {backbone}, image_size: 32, regions: {{sides: [1, 2]}}}}",
+        "extract.precision=float32",
         "pretrain.epochs=1",
         f"train.epochs={min(epochs, plan.epochs)}",
         f"train.fine_tuning.epochs={min(epochs, plan.fine_tuning.epochs)}",

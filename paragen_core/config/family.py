@@ -38,6 +38,8 @@ class Family:
     generate: type[GenerateSection]
     presets: Mapping[str, Preset]
     pretrain: type[PretrainSection] = PretrainSection
+    in_presets: Mapping[str, Any] = field(default_factory=dict)
+    """Changes that every preset has. A default cannot change: stored files that lack the key mean it."""
     on_scenes: Mapping[str, Any] = field(default_factory=dict)
     """Changes for a new project that draws its own pictures."""
     estimate: str | None = None

@@ -13,7 +13,7 @@ def preset_params(name: str) -> Params:
     if not isinstance(name, str) or name not in PRESETS:
         raise UserError(f"There is no preset {name!r}. Choose one of: {', '.join(PRESETS)}.")
     document = defaults(_KINDS[name])
-    for key, value in PRESETS[name].changes.items():
+    for key, value in {**families()[_KINDS[name]].in_presets, **PRESETS[name].changes}.items():
         assign(document, key, value)
     return validate(document)
 

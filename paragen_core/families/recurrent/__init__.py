@@ -13,7 +13,8 @@ FAMILY = Family(
     GenerateConfig,
     PRESETS,
     PretrainConfig,
-    on_scenes={"extract": SCENE_FEATURES},
+    in_presets={"extract.precision": "auto"},
+    on_scenes={"extract": SCENE_FEATURES, "extract.precision": "float32"},
     miniature="paragen_core.families.recurrent.miniature:miniature",
     benchmark="paragen_core.families.recurrent.bench.measure:benchmark",
 )

@@ -30,6 +30,7 @@ def miniature(params: Params, folder: Path) -> dict[str, Any]:
     train = cast(TrainConfig, params.train)
     return {
         "extract.backbone": str(folder if folder.exists() else save_siglip(folder)),
+        "extract.precision": "float32",
         "extract.image_size": 32,
         "extract.regions.sides": [1, 2],
         "pretrain.epochs": 1,

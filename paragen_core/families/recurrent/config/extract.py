@@ -57,8 +57,9 @@ class ExtractConfig(ExtractSection):
     """Which of a timm model's feature maps is pooled, counted from the end. For a VGG, `fc7` gives the
     papers' 4,096 values."""
     regions: RegionSource = GridRegions()
-    precision: Precision = "float32"
-    """`bfloat16` is several times faster on hardware that has it, and slower on any other."""
+    precision: Precision | Literal["auto"] = "float32"
+    """Presets give a new project `auto`: a SigLIP is then in bfloat16 where the hardware has that, and all
+    else in float32. `bfloat16` is for any backbone's products, and is slow on other hardware."""
     precomputed: Annotated[str, inside(FEATURES_FOLDER)] | None = None
     """A file or folder inside the project's `features` folder, to use instead of a backbone."""
 

@@ -11,6 +11,7 @@ from torch import Tensor, nn
 from paragen_core.errors import UserError
 from paragen_core.families.recurrent.config.extract import ExtractConfig
 from paragen_core.families.recurrent.encoder.regions import coverage
+from paragen_core.features.attention import patch_attention
 from paragen_core.files import read_json
 
 
@@ -22,6 +23,10 @@ class Backbone(nn.Module):
 
     mean: Sequence[float]
     std: Sequence[float]
+
+    def lower_precision(self, device: torch.device) -> bool:
+        """Puts the weights into bfloat16, if this kind of network is known to bear it. Says if it did."""
+        return False
 
 
 class TimmBackbone(Backbone):
@@ -121,6 +126,10 @@ class SiglipBackbone(_TransformersBackbone):
     def __init__(self, folder: Path, config: ExtractConfig) -> None:
         super().__init__(folder, config, "SiglipVisionModel")
         self.network.use_head = False
+
+    def lower_precision(self, device: torch.device) -> bool:
+        self.network.to(torch.bfloat16).set_attn_implementation(patch_attention(device, torch.bfloat16))
+        return True
 
     def forward(self, pixels: Tensor, boxes: Tensor) -> Tensor:
         resized = pixels.shape[-1] != self.network.config.image_size

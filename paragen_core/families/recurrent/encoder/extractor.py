@@ -9,6 +9,8 @@ from PIL import Image
 from torch import Tensor
 from torch.nn import functional
 
+from paragen_core.batching import batched
+from paragen_core.devices import best_precision
 from paragen_core.families.recurrent.config.extract import ExtractConfig
 from paragen_core.families.recurrent.encoder.backbones import Backbone, load_backbone
 from paragen_core.families.recurrent.encoder.detector import Detector
@@ -30,6 +32,11 @@ class Extractor(Encoder[ExtractConfig]):
         return load_backbone(self.folders["backbone"], self.config).to(self.device)
 
     @cached_property
+    def _is_lowered(self) -> bool:
+        is_wanted = self.config.precision == "auto" and best_precision(self.device) == torch.bfloat16
+        return is_wanted and self._backbone.lower_precision(self.device)
+
+    @cached_property
     def _detector(self) -> Detector:
         assert self.config.regions.kind == "detector"
         return Detector(self.folders["detector"], self.config.regions).eval().to(self.device)
@@ -46,8 +53,13 @@ class Extractor(Encoder[ExtractConfig]):
     def regions(self, encoded: Regions, count: int | None) -> tuple[Regions, list[list[float]]]:
         return {name: tensor[:count] for name, tensor in encoded.items()}, encoded["boxes"][:count].tolist()
 
-    @torch.no_grad()
     def __call__(self, pixels: Sequence[list[Tensor]]) -> list[Regions]:
+        # On a CPU one image fills the caches, and alone its rounding cannot depend on its batch.
+        size = 1 if self._is_lowered and self.device.type == "cpu" else len(pixels)
+        return [regions for part in batched(pixels, size) for regions in self._encode(part)]
+
+    @torch.no_grad()
+    def _encode(self, pixels: Sequence[list[Tensor]]) -> list[Regions]:
         def normalised(network: Backbone | Detector, place: int) -> Tensor:
             mean, std = torch.tensor([network.mean, network.std], device=self.device)[:, :, None, None]
             return (torch.stack([one[place] for one in pixels]).to(self.device) / 255).sub_(mean).div_(std)
@@ -57,7 +69,9 @@ class Extractor(Encoder[ExtractConfig]):
             boxes = grid_boxes(regions).to(self.device)
         else:
             boxes = self._detector(normalised(self._detector, 1))
-        with torch.autocast(self.device.type, torch.bfloat16, self.config.precision == "bfloat16"):
+        with torch.autocast(
+            self.device.type, torch.bfloat16, self._is_lowered or self.config.precision == "bfloat16"
+        ):
             features = backbone(normalised(backbone, 0), boxes).float()
         # One scale for every backbone keeps float16 safe and learning rates comparable.
         features = functional.layer_norm(features, features.shape[-1:]).half().cpu()

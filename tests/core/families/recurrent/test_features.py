@@ -12,6 +12,7 @@ from samples import save_siglip, write_table
 from paragen_core.data.prepared import Picture
 from paragen_core.errors import UserError
 from paragen_core.families.recurrent.config.extract import DetectorRegions, ExtractConfig, GridRegions
+from paragen_core.families.recurrent.encoder import extractor as extractor_module
 from paragen_core.families.recurrent.encoder.extractor import Extractor
 from paragen_core.families.recurrent.encoder.precomputed import import_features
 from paragen_core.families.recurrent.encoder.regions import coverage, grid_boxes
@@ -69,6 +70,19 @@ def test_the_whole_image_region_is_what_transformers_gives(family, tmp_path):
     found = features(ExtractConfig(backbone=str(tmp_path), image_size=32), picture)
     torch.testing.assert_close(found[0], torch.nn.functional.layer_norm(whole, [16]), atol=5e-3, rtol=0)
     assert len(found.unique(dim=0)) == 14
+
+
+@pytest.mark.parametrize("hardware", [torch.float32, torch.bfloat16])
+def test_auto_precision_is_close_to_float32_and_does_not_depend_on_the_batch(hardware, tmp_path, monkeypatch):
+    monkeypatch.setattr(extractor_module, "best_precision", lambda device: hardware)
+    plain = ExtractConfig(backbone=str(save_siglip(tmp_path)), image_size=48)
+    exact, quick = Extractor(plain), Extractor(plain.model_copy(update={"precision": "auto"}))
+    pixels = [quick.pixels(Image.effect_noise((40, 40), 60).convert("RGB")) for _ in range(3)]
+    expected, found = (torch.stack([one["features"] for one in e(pixels)]).float() for e in (exact, quick))
+    assert torch.cosine_similarity(expected, found, dim=2).min() > 0.99
+    assert torch.equal(expected, found) == (hardware == torch.float32)
+    assert hardware == torch.float32 or torch.equal(quick(pixels[1:2])[0]["features"].float(), found[1])
+    assert quick.spec.identity != exact.spec.identity
 
 
 def test_the_cache_key_follows_weights_and_pixels_but_not_names(tiny_backbone, tmp_path):
