@@ -90,6 +90,26 @@ def contradicts(sentence: str, earlier: Sequence[str]) -> bool:
     return False
 
 
+def colours_again(sentence: str, earlier: Sequence[str]) -> bool:
+    """Whether it colours a thing that has its colours, other than to point back, as in "the red bus"."""
+    words, known = words_of(sentence), [thing for other in earlier for thing in things_in(other)]
+    if any(word.text in _SETS_APART for word in words):
+        return False
+    wearer = _wearer(sentence)
+    if wearer and wearer.name not in {
+        *(t.name for t in known),
+        *(w.name for w in map(_wearer, earlier) if w),
+    }:
+        return False
+    predicates = {b.text for a, b in pairwise(words) if a.text in COPULAS or a.text in ("and", ",")}
+    for thing in things_in(sentence):
+        given = {colour for other in known if other.name == thing.name for colour in other.colours}
+        points_back = thing.definite and given >= set(thing.colours) and predicates.isdisjoint(COLOURS)
+        if given and thing.colours and not points_back:
+            return True
+    return False
+
+
 def _the_only(thing: Thing, earlier: Sequence[str]) -> list[Thing]:
     """Its earlier mentions, or none if they speak of several such things."""
     known = [other for sentence in earlier for other in things_in(sentence) if other.name == thing.name]

@@ -122,9 +122,10 @@ def benchmark(config: ExtractConfig | None = None, images: int = 16, words: int 
     encoder([encoder.pixels(pictures[0])])
     encoding, encoded = _timed(lambda: encoder(list(map(encoder.pixels, pictures))))
     subjects = [Subject(one, None, (number,)) for number, one in enumerate(encoded)]
-    checked = CheckedWriter.of(
+    checked = CheckedWriter.assembled(
         Tuning(model=_TRAINING.model),
         {},
+        None,
         ChoosingConfig(target_words=words, stop_threshold=1.0),
         encoder.spec,
     )

@@ -4,6 +4,7 @@ It answers short questions better than it writes, and it has not learnt what the
 usually say. No list of things is involved: any noun can be asked about.
 """
 
+import math
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
@@ -12,12 +13,17 @@ from functools import cache
 import torch
 
 from paragen_core.families.pretrained.chat import Chat, Ids
-from paragen_core.families.pretrained.context import TRUNK, Context, Piece
+from paragen_core.families.pretrained.config.generate import BeliefConfig
+from paragen_core.families.pretrained.context import Context, Piece
+from paragen_core.families.pretrained.drafts import Candidate
+from paragen_core.families.pretrained.expecting import Expected
 from paragen_core.families.pretrained.language_model import LanguageModel
 from paragen_core.features.subjects import Subject
 from paragen_core.text.things import things_in
 from paragen_core.text.word_classes import COLOURS, NUMBERS, words_of
 
+_SETTLED = 0.011
+"""Answers are seldom surer than this, either way."""
 _YES_OR_NO = (("yes", "yes"), ("no", "no"))
 _COLOURS = tuple(COLOURS.items())
 _COUNTS = tuple((word, str(number)) for word, number in NUMBERS.items())
@@ -35,6 +41,8 @@ class Claim:
     """The words that cannot be written if it is false."""
     lead: str = ""
     """How the answer is made to begin."""
+    spellings: frozenset[str] = frozenset()
+    """Of a thing's noun."""
 
 
 def claims_in(sentence: str) -> Iterator[Claim]:
@@ -46,7 +54,8 @@ def claims_in(sentence: str) -> Iterator[Claim]:
         article = "" if thing.plural else "an " if name[0] in "aeiou" else "a "
         nouns = () if " " in name else (name,)
         there = f"{be.title()} there {article}{name} in the image? Answer yes or no."
-        yield Claim("thing", there, _YES_OR_NO, ("yes",), nouns)
+        spellings = frozenset((thing.head, plurals.get(thing.head, f"{thing.head}s")))
+        yield Claim("thing", there, _YES_OR_NO, ("yes",), nouns, spellings=spellings)
         if thing.colours:
             yield Claim(
                 "colour", f"What color {be} the {name}? Answer with one word.", _COLOURS, thing.colours
@@ -71,8 +80,7 @@ class Checker:
 
     def __init__(self, model: LanguageModel, subjects: Sequence[Subject]) -> None:
         self._chat, self._context = model.chat, Context(model, len(subjects))
-        openings = [Piece(image, TRUNK, model.chat.opening) for image in range(len(subjects))]
-        self._context.read(openings, [subject.encoded["tokens"] for subject in subjects])
+        self._context.open([subject.encoded["tokens"] for subject in subjects], [[]] * len(subjects))
         self._answers: dict[tuple[int, str], dict[str, float]] = {}
 
     def ask(self, claims: Iterable[tuple[int, Claim]]) -> None:
@@ -84,10 +92,36 @@ class Checker:
                 tokens = _first_tokens(self._chat, new[key].choices)
                 odds = torch.stack([logits[ids].logsumexp(dim=0) for ids in tokens.values()]).softmax(dim=0)
                 self._answers[key] = dict(zip(tokens, odds.tolist(), strict=True))
-            self._context.prune({})
+            for image in {image for image, _ in new}:
+                self._context.prune(image)
 
     def _tokens(self, claim: Claim) -> Ids:
         return self._chat.question(claim.question) + (self._chat.answer(claim.lead) if claim.lead else [])
 
     def belief(self, image: int, claim: Claim) -> float:
         return sum(self._answers[image, claim.question][meaning] for meaning in claim.said)
+
+
+def false_claims(candidates: Sequence[Candidate], checker: Checker, least: BeliefConfig) -> list[list[Claim]]:
+    """Of each. The checker is asked only where the expectations leave a doubt, and its answer matters."""
+    false: list[list[Claim]] = []
+    doubts: list[tuple[int, int, Claim, float]] = []
+    for row, candidate in enumerate(candidates):
+        draft = candidate.draft
+        needs = {claim: _belief_needed(claim, draft.expected, least) for claim in claims_in(candidate.text)}
+        false.append([claim for claim, need in needs.items() if need >= 1 - _SETTLED])
+        doubts += [
+            (row, draft.place, c, need) for c, need in needs.items() if need > _SETTLED and not false[row]
+        ]
+    checker.ask((image, claim) for _, image, claim, _ in doubts)
+    for row, image, claim, need in doubts:
+        if checker.belief(image, claim) < need:
+            false[row].append(claim)
+    return false
+
+
+def _belief_needed(claim: Claim, expected: Expected | None, least: BeliefConfig) -> float:
+    """Less of a thing that is expected, and more of one that is not."""
+    need: float = getattr(least, claim.kind)
+    odds = math.exp(expected.evidence(claim.spellings)) if expected else 1
+    return need / (need + (1 - need) * odds)

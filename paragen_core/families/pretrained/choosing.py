@@ -3,16 +3,16 @@
 import re
 from collections.abc import Sequence
 
-from paragen_core.families.pretrained.checking import Checker, claims_in
-from paragen_core.families.pretrained.config.generate import BeliefConfig
-from paragen_core.families.pretrained.drafting import Candidate
-from paragen_core.text.faults import content_of, contradicts, is_broken
+from paragen_core.families.pretrained.checking import Checker, false_claims
+from paragen_core.families.pretrained.config.generate import ChoosingConfig
+from paragen_core.families.pretrained.drafts import Candidate
+from paragen_core.text.faults import colours_again, content_of, contradicts, is_broken
 from paragen_core.text.sentences import only_words, split_sentences
 from paragen_core.text.things import things_in
 from paragen_core.text.word_classes import COLOURS
 
 # What these add to a candidate's mean log-probability.
-_NEW_THING, _NEW_COLOUR, _NEW_SHARE = 0.15, 0.35, 0.2
+_NEW_THING, _NEW_COLOUR, _NEW_SHARE, _EXPECTED = 0.15, 0.35, 0.2, 1.5
 _WITNESSES = 3
 """A new word counts in full once this many other candidates have used it."""
 
@@ -53,27 +53,31 @@ def _worth(candidate: Candidate, english: bool) -> float:
     others = [content_of(other.text) for other in draft.candidates if other is not candidate]
     agreement = sum(min(_WITNESSES, sum(word in other for other in others)) for word in fresh) / _WITNESSES
     news = _NEW_THING * min(2, len(named)) + _NEW_COLOUR * min(2, len(coloured))
+    if draft.expected:
+        news += _EXPECTED * draft.expected.gain({*candidate.tokens} - {*draft.tokens}) / len(candidate.tokens)
     return likelihood + news + agreement / len(candidate.tokens) + _NEW_SHARE * len(fresh) / len(content)
 
 
 def choose(
-    groups: Sequence[Sequence[Candidate]], english: bool, checker: Checker | None, least: BeliefConfig
+    groups: Sequence[Sequence[Candidate]], english: bool, checker: Checker | None, config: ChoosingConfig
 ) -> list[Candidate | None]:
     """The best that reads well and is borne out. Only as many are checked as it takes to find it."""
     ranked = [
         sorted((c for c in group if _reads_well(c, english)), key=lambda c: -_worth(c, english))
         for group in groups
     ]
+    if english and config.colours_once:
+        ranked = [[c for c in group if not colours_again(c.text, c.draft.sentences)] for group in ranked]
     if checker:
         # That something is absent cannot be checked, and is seldom more than padding.
         ranked = [[c for c in group if not _DENIAL.search(c.text)] for group in ranked]
     waiting = [group for group in ranked if group]
     while checker and waiting:
-        claims = [[(group[0].draft.place, claim) for claim in claims_in(group[0].text)] for group in waiting]
-        checker.ask(claim for some in claims for claim in some)
         refused = []
-        for group, some in zip(waiting, claims, strict=True):
-            if false := [c for image, c in some if checker.belief(image, c) < getattr(least, c.kind)]:
+        for group, false in zip(
+            waiting, false_claims([g[0] for g in waiting], checker, config.least_belief), strict=True
+        ):
+            if false:
                 group.pop(0).draft.avoided.update(noun for claim in false for noun in claim.nouns)
                 refused.append(group)
         waiting = [group for group in refused if group]

@@ -4,7 +4,7 @@ Candidates for a sentence, and questions about an image, are branches. So the im
 no keys are copied for them.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import torch
@@ -12,7 +12,7 @@ from torch import Tensor
 from torch.nn import functional
 
 from paragen_core.families.pretrained.chat import Ids
-from paragen_core.families.pretrained.language_model import LanguageModel
+from paragen_core.families.pretrained.language_model import Attend, LanguageModel
 
 TRUNK, _EMPTY = 0, -1
 _BLOCK = 32
@@ -28,13 +28,38 @@ class Piece:
 class Context:
     def __init__(self, model: LanguageModel, images: int) -> None:
         self._model, self._images = model, images
-        self._stored: dict[int, Tensor] = {}
-        """By layer: [keys or values, images, heads, slots, size]."""
+        self._stored = torch.empty(0)
+        """[layers, keys or values, images, heads, slots, size]."""
         self._branch_at = torch.full((images, 0), _EMPTY)
         self._slots: list[dict[int, list[int]]] = [{TRUNK: []} for _ in range(images)]
 
-    def read(self, pieces: Sequence[Piece], pictures: Sequence[Tensor] = ()) -> Tensor:
+    def open(self, pictures: Sequence[Tensor], questions: Sequence[Ids]) -> Tensor:
+        """Reads each image and its question, and gives the logits of the token after that."""
+        opening = self._model.chat.opening
+        return self._read([Piece(n, TRUNK, opening + asked) for n, asked in enumerate(questions)], pictures)
+
+    def read(self, pieces: Sequence[Piece]) -> Tensor:
         """Adds each piece to its branch, and gives the logits of the token after it."""
+        return self._read(pieces, ())
+
+    def prune(self, image: int, kept: int | None = None) -> None:
+        """Drops the image's branches, except that the `kept` one joins its trunk."""
+        branches = self._slots[image]
+        start, added = len(branches[TRUNK]), branches[kept] if kept else []
+        end = start + len(added)
+        self._slots[image] = {TRUNK: list(range(end))}
+        self._branch_at[image, :end], self._branch_at[image, end:] = TRUNK, _EMPTY
+        if added and added[-1] >= end:
+            own = self._stored[:, :, image]
+            own[:, :, :, start:end] = own[:, :, :, added]
+
+    def _read(self, pieces: Sequence[Piece], pictures: Sequence[Tensor]) -> Tensor:
+        tokens, positions, *places = self._place(pieces)
+        states = self._model(tokens, pictures, positions, self._attention(*places))
+        return self._model.logits(states[torch.tensor([len(piece.tokens) for piece in pieces]).cumsum(0) - 1])
+
+    def _place(self, pieces: Sequence[Piece]) -> Tensor:
+        """For each token: itself, its position, image, branch and slot, and its number in its image."""
         used = [sum(map(len, branches.values())) for branches in self._slots]
         first, rows = list(used), []
         for piece in pieces:
@@ -45,64 +70,48 @@ class Context:
                 position = len(own) + (piece.branch != TRUNK) * len(branches[TRUNK])
                 rows.append((token, position, piece.image, piece.branch, free, free - first[piece.image]))
                 own.append(free)
-        tokens, positions, image, branch, slot, query = torch.tensor(rows).T
+        return torch.tensor(rows).T
+
+    def _attention(self, image: Tensor, branch: Tensor, slot: Tensor, query: Tensor) -> Attend:
         # In whole blocks, so that an image's sums are rounded alike in any batch.
         width = (int(slot.max()) // _BLOCK + 1) * _BLOCK
-        if width > (room := self._branch_at.shape[1]):
-            self._branch_at = functional.pad(self._branch_at, (0, width - room + _BLOCK), value=_EMPTY)
+        self._make_room(width)
         self._branch_at[image, slot] = branch
         present, row = image.unique(return_inverse=True)
         # Gathering the keys of most images would cost more than attending to all.
         everyone = 2 * len(present) > self._images
         row, count = (image, self._images) if everyone else (row, len(present))
-        seen = self._branch_at[image, :width]
-        sees = torch.ones(count, int(query.max()) + 1, width, dtype=torch.bool)
-        sees[row, query] = ((seen == TRUNK) | (seen == branch[:, None])) & (
-            torch.arange(width) <= slot[:, None]
-        )
-        device = self._model.device
-        image, slot, row, query, present, sees = (
-            t.to(device) for t in (image, slot, row, query, present, sees)
-        )
-        masks: list[Tensor] = []
+        seen, depth = self._branch_at[image, :width], int(query.max()) + 1
+        sees = ((seen == TRUNK) | (seen == branch[:, None])) & (torch.arange(width) <= slot[:, None])
+        mask = torch.zeros(count, 1, depth, 1, width)
+        mask[row, 0, query, 0] = torch.where(sees, 0, -torch.inf)
+        mask = mask.to(self._stored)
+        image, slot, row, query, present = (t.to(mask.device) for t in (image, slot, row, query, present))
 
         def attend(layer: int, queries: Tensor, keys: Tensor, values: Tensor, scale: float) -> Tensor:
-            stored = self._room_in(layer, values)
+            stored = self._stored[layer]
             stored[0, image, :, slot], stored[1, image, :, slot] = keys.to(stored), values
             stored = stored[:, :, :, :width] if everyone else stored[:, present, :, :width]
             # Heads that share keys become further queries of one head.
             heads, size = keys.shape[1:]
             grouped = (queries * scale).to(stored).reshape(len(queries), heads, -1, size)
-            spread = grouped.new_zeros(count, heads, sees.shape[1], *grouped.shape[2:])
+            spread = grouped.new_zeros(count, heads, depth, *grouped.shape[2:])
             spread[row, :, query] = grouped
-            if not masks:
-                masks.append(
-                    torch.where(sees, 0, -torch.inf)
-                    .to(stored)
-                    .repeat_interleave(grouped.shape[2], dim=1)[:, None]
-                )
-            found = (spread.flatten(2, 3) @ stored[0].mT + masks[0]).softmax(dim=3) @ stored[1]
+            scores = (spread.flatten(2, 3) @ stored[0].mT).unflatten(2, (depth, -1)).add_(mask)
+            found = scores.softmax(dim=4).flatten(2, 3) @ stored[1]
             return found.reshape(spread.shape)[row, :, query].flatten(1, 2)
 
-        states = self._model(tokens, pictures, positions, attend)
-        return self._model.logits(states[torch.tensor([len(piece.tokens) for piece in pieces]).cumsum(0) - 1])
+        return attend
 
-    def prune(self, kept: Mapping[int, int]) -> None:
-        """Drops every branch, except that each image in `kept` adds the one named there to its trunk."""
-        moves = []
-        for image, branches in enumerate(self._slots):
-            length, added = len(branches[TRUNK]), branches[kept[image]] if image in kept else []
-            moves += [(image, source, target) for target, source in enumerate(added, length)]
-            self._slots[image] = {TRUNK: list(range(length + len(added)))}
-            self._branch_at[image] = _EMPTY
-            self._branch_at[image, : length + len(added)] = TRUNK
-        if moves:
-            images, sources, targets = torch.tensor(moves, device=self._model.device).T
-            for stored in self._stored.values():
-                stored[:, images, :, targets] = stored[:, images, :, sources]
-
-    def _room_in(self, layer: int, like: Tensor) -> Tensor:
-        stored = self._stored.get(layer, like.new_zeros(2, self._images, like.shape[1], 0, like.shape[2]))
-        if missing := self._branch_at.shape[1] - stored.shape[3]:
-            stored = self._stored[layer] = functional.pad(stored, (0, 0, 0, missing))
-        return stored
+    def _make_room(self, width: int) -> None:
+        if width > (room := self._branch_at.shape[1]):
+            self._branch_at = functional.pad(self._branch_at, (0, width - room + _BLOCK), value=_EMPTY)
+            layers, heads, size = self._model.key_shape
+            larger = torch.zeros(
+                (layers, 2, self._images, heads, width + _BLOCK, size),
+                dtype=self._model.precision,
+                device=self._model.device,
+            )
+            if room:
+                larger[..., :room, :] = self._stored
+            self._stored = larger

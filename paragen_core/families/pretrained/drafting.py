@@ -1,71 +1,25 @@
 """Writing paragraphs sentence after sentence, each chosen among candidates that follow the ones before."""
 
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 import numpy as np
 import torch
-from torch import Tensor
 
-from paragen_core.families.pretrained.chat import Chat, Ids
+from paragen_core.families.pretrained.chat import Chat
 from paragen_core.families.pretrained.config.decoding import DecodingConfig
-from paragen_core.families.pretrained.context import TRUNK, Context, Piece
+from paragen_core.families.pretrained.context import Context, Piece
+from paragen_core.families.pretrained.drafts import Candidate, Draft, Outlook
+from paragen_core.families.pretrained.expecting import Expectations
 from paragen_core.families.pretrained.language_model import LanguageModel
 from paragen_core.families.pretrained.prose import count_words, ends_sentence, has_stop, joined, with_stop
 from paragen_core.features.subjects import Subject
 from paragen_core.text.sentences import one_line
 
-_LIKELIEST = 20
-"""Words are drawn among this many."""
 _TOKENS_A_WORD = 3
 _SURE_STOP = 0.9
 """Whatever a model writes after it was so sure of the end, it invents."""
-
-
-@dataclass
-class Draft:
-    """One image's paragraph so far."""
-
-    place: int
-    subject: Subject
-    chance: np.random.Generator
-    logits: Tensor
-    """Of the token after it."""
-    sentences: list[str] = field(default_factory=list)
-    tokens: Ids = field(default_factory=list)
-    followers: dict[tuple[int, ...], Counter[int]] = field(default_factory=lambda: defaultdict(Counter))
-    """How often each token came after each pair."""
-    candidates: list["Candidate"] = field(default_factory=list)
-    """Of every round so far."""
-    avoided: set[str] = field(default_factory=set)
-    """Words that are not to be written again, since the image does not bear them out."""
-    failures: int = 0
-    """Rounds in a row that gave no sentence."""
-
-    @property
-    def words(self) -> int:
-        return sum(map(count_words, self.sentences))
-
-    def add(self, candidate: "Candidate") -> None:
-        for token in candidate.tokens:
-            self.followers[tuple(self.tokens[-2:])][token] += 1
-            self.tokens.append(token)
-        self.sentences.append(candidate.text)
-        self.logits, self.failures = candidate.logits, 0
-
-
-@dataclass
-class Candidate:
-    draft: Draft = field(repr=False)
-    branch: int
-    temperature: float
-    logits: Tensor
-    tokens: Ids = field(default_factory=list)
-    log_probability: float = 0.0
-    text: str = ""
-    is_whole: bool = False
-
 
 Choose = Callable[[Sequence[Sequence[Candidate]]], Sequence[Candidate | None]]
 """Picks one, or none, of each draft's candidates."""
@@ -78,75 +32,100 @@ class Drafter:
     target_words: int | None
     temperatures: Sequence[float]
     """One for each candidate."""
+    expectations: Expectations | None = None
+    guidance: float = 0.0
+    gathering: float = 0.0
+    """The share of the drafts that wait, before `choose` is called for them together."""
     retry_temperature: float = 0.5
     most_failures: int = 3
 
     @torch.no_grad()
-    def paragraphs(self, subjects: Sequence[Subject], prompts: Sequence[str], choose: Choose) -> list[str]:
-        chat, context = self.model.chat, Context(self.model, len(subjects))
-        openings = [Piece(n, TRUNK, chat.opening + chat.question(prompt)) for n, prompt in enumerate(prompts)]
-        logits = context.read(openings, [subject.encoded["tokens"] for subject in subjects])
-        going = drafts = [
-            Draft(place, subject, np.random.default_rng([*subject.seed, self.config.seed]), logits[place])
-            for place, subject in enumerate(subjects)
-        ]
-        while going:
-            groups = [self._candidates_for(draft) for draft in going]
-            self._write([candidate for group in groups for candidate in group], context)
-            kept, ended = {}, set()
-            for draft, chosen in zip(going, choose(groups), strict=True):
-                if chosen is None:
-                    draft.failures += 1
-                elif self._overshoots(draft, chosen):
-                    ended.add(draft.place)
-                else:
-                    draft.add(chosen)
-                    kept[draft.place] = chosen.branch
-            context.prune(kept)
-            going = [draft for draft in going if draft.place not in ended and not self._is_over(draft)]
+    def paragraphs(
+        self, subjects: Sequence[Subject], prompts: Sequence[str], context: Context, choose: Choose
+    ) -> list[str]:
+        """Each goes at its own pace, so none waits for another's long sentence."""
+        drafts = self._open(subjects, prompts, context)
+        rounds = {draft.place: self._candidates_for(draft) for draft in drafts}
+        writing = [candidate for group in rounds.values() for candidate in group]
+        while rounds:
+            writing = self._advance(writing, context) if writing else []
+            ready = sorted(rounds.keys() - {candidate.draft.place for candidate in writing})
+            if ready and len(ready) >= self.gathering * len(rounds):
+                for place, chosen in zip(ready, choose([rounds.pop(place) for place in ready]), strict=True):
+                    if self._goes_on_after(drafts[place], chosen, context):
+                        rounds[place] = self._candidates_for(drafts[place])
+                        writing += rounds[place]
         return [joined(draft.sentences or [self._last_resort(draft)]) for draft in drafts]
+
+    def _open(self, subjects: Sequence[Subject], prompts: Sequence[str], context: Context) -> list[Draft]:
+        chat, pictures = self.model.chat, [subject.encoded["tokens"] for subject in subjects]
+        logits = context.open(pictures, list(map(chat.question, prompts)))
+        return [
+            Draft(
+                place,
+                np.random.default_rng([*subjects[place].seed, self.config.seed]),
+                self.expectations and self.expectations.of(pictures[place], chat),
+                outlook,
+            )
+            for place, outlook in enumerate(Outlook.of(logits, chat.special))
+        ]
 
     def _candidates_for(self, draft: Draft) -> list[Candidate]:
         # After a round that failed, the likeliest words would be the same again.
         warmth = [max(t, self.retry_temperature * bool(draft.failures)) for t in self.temperatures]
-        group = [Candidate(draft, branch, t, draft.logits) for branch, t in enumerate(warmth, 1)]
+        group = [Candidate(draft, branch, t, draft.outlook) for branch, t in enumerate(warmth, 1)]
         draft.candidates += group
         return group
 
-    def _write(self, candidates: Sequence[Candidate], context: Context) -> None:
-        """A candidate leaves the batch with its last token."""
-        chat, going = self.model.chat, list(candidates)
-        logits = torch.stack([candidate.logits for candidate in going])
-        for _ in range(_TOKENS_A_WORD * self.config.max_words + 2):
-            self._add_tokens(going, logits)
-            logits = context.read([Piece(c.draft.place, c.branch, c.tokens[-1:]) for c in going])
-            rows = []
-            for row, candidate in enumerate(going):
-                candidate.text = one_line(chat.text(candidate.tokens))
-                if _has_ended(candidate, logits[row], chat):
-                    candidate.logits = logits[row].clone()
-                    candidate.is_whole = count_words(candidate.text) <= self.config.max_words
-                elif candidate.text.count(" ") < self.config.max_words:
-                    rows.append(row)
-            if not rows:
-                break
-            going, logits = [going[row] for row in rows], logits[rows] if len(rows) < len(going) else logits
+    def _advance(self, candidates: Sequence[Candidate], context: Context) -> list[Candidate]:
+        """Adds a token to each, and gives those that go on."""
+        chat, most = self.model.chat, self.config.max_words
+        for candidate in candidates:
+            self._add_token(candidate)
+        logits = context.read([Piece(c.draft.place, c.branch, c.tokens[-1:]) for c in candidates])
+        rows = [row for row, candidate in enumerate(candidates) if has_stop(candidate.text)]
+        odds, ended = logits[rows].softmax(dim=1), set()
+        for row, following, stop in zip(
+            rows, odds.argmax(dim=1).tolist(), odds[:, chat.end].tolist(), strict=True
+        ):
+            if _has_ended(candidate := candidates[row], following, chat):
+                candidate.is_whole, candidate.stop = count_words(candidate.text) <= most, stop
+                ended.add(row)
+        for candidate, outlook in zip(candidates, Outlook.of(logits, chat.special), strict=True):
+            candidate.outlook = outlook
+        return [
+            c
+            for row, c in enumerate(candidates)
+            if row not in ended and c.text.count(" ") < most and len(c.tokens) < _TOKENS_A_WORD * most + 2
+        ]
 
-    def _add_tokens(self, candidates: Sequence[Candidate], logits: Tensor) -> None:
-        chat = self.model.chat
-        logits[:, chat.special] = -torch.inf
-        top = logits.topk(min(_LIKELIEST, logits.shape[1]))
-        odds = top.values.log_softmax(dim=1)
-        for candidate, tokens, own in zip(candidates, top.indices.tolist(), odds.cpu().numpy(), strict=True):
-            draft = candidate.draft
-            earlier = draft.followers.get(tuple((draft.tokens[-2:] + candidate.tokens)[-2:]), Counter())
-            scores = own - self.config.trigram_penalty * np.array([earlier.get(token, 0) for token in tokens])
-            if draft.avoided:
-                scores[[chat.word(token) in draft.avoided for token in tokens]] = -np.inf
-            if candidate.temperature:
-                scores += candidate.temperature * draft.chance.gumbel(size=len(tokens))
-            candidate.tokens.append(tokens[best := int(scores.argmax())])
-            candidate.log_probability += float(own[best])
+    def _add_token(self, candidate: Candidate) -> None:
+        chat, draft = self.model.chat, candidate.draft
+        tokens, odds = candidate.outlook.tokens, candidate.outlook.odds
+        earlier = draft.followers.get(tuple((draft.tokens[-2:] + candidate.tokens)[-2:]), Counter())
+        scores = odds - self.config.trigram_penalty * np.array([earlier.get(token, 0) for token in tokens])
+        if draft.expected and self.guidance:
+            said = {*draft.tokens, *candidate.tokens}
+            scores += (
+                self.guidance * draft.expected.steering(tokens) * [token not in said for token in tokens]
+            )
+        if draft.avoided:
+            scores[[chat.word(token) in draft.avoided for token in tokens]] = -np.inf
+        if candidate.temperature:
+            scores += candidate.temperature * draft.chance.gumbel(size=len(tokens))
+        candidate.tokens.append(tokens[best := int(scores.argmax())])
+        candidate.log_probability += float(odds[best])
+        candidate.text = one_line(chat.text(candidate.tokens))
+
+    def _goes_on_after(self, draft: Draft, chosen: Candidate | None, context: Context) -> bool:
+        if chosen and self._overshoots(draft, chosen):
+            return False
+        if chosen:
+            draft.add(chosen)
+        else:
+            draft.failures += 1
+        context.prune(draft.place, chosen and chosen.branch)
+        return not self._is_over(draft)
 
     def _overshoots(self, draft: Draft, candidate: Candidate) -> bool:
         if not self.target_words or not draft.sentences:
@@ -158,10 +137,11 @@ class Drafter:
             return True
         if not draft.sentences:
             return False
-        stop = float(draft.logits.softmax(dim=0)[self.model.chat.end])
         if self.target_words:
-            return draft.words >= self.target_words - 2 or stop > max(self.config.stop_threshold, _SURE_STOP)
-        return stop > self.config.stop_threshold
+            return draft.words >= self.target_words - 2 or draft.stop > max(
+                self.config.stop_threshold, _SURE_STOP
+            )
+        return draft.stop > self.config.stop_threshold
 
     def _last_resort(self, draft: Draft) -> str:
         """No paragraph is empty."""
@@ -170,11 +150,7 @@ class Drafter:
         )
 
 
-def _has_ended(candidate: Candidate, logits: Tensor, chat: Chat) -> bool:
+def _has_ended(candidate: Candidate, following: int, chat: Chat) -> bool:
     """Only the next token tells the stop of "3.5" or "Mr. Lee" from the end of a sentence."""
-    if not has_stop(candidate.text):
-        return False
-    following = int(logits.argmax())
-    return following in chat.special or ends_sentence(
-        candidate.text, chat.text([*candidate.tokens, following])
-    )
+    longer = chat.text([*candidate.tokens, following])
+    return following in chat.special or ends_sentence(candidate.text, longer)

@@ -3,6 +3,7 @@
 transformers computes each layer. Which token sees which is left to the `attend` that a call is given.
 """
 
+import math
 from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager
 from typing import Any
@@ -59,6 +60,12 @@ class LanguageModel(nn.Module):
         whole = base.load("packed")
         self.decoder, self.head = whole.get_decoder(), whole.get_output_embeddings()
         self.chat, self.precision = Chat(base), base.precision
+        settings, size = self.decoder.config, self.decoder.layers[0].self_attn.head_dim
+        self.key_shape: tuple[int, int, int] = (
+            settings.num_hidden_layers,
+            settings.num_key_value_heads,
+            size,
+        )
 
     @property
     def device(self) -> torch.device:
@@ -67,8 +74,7 @@ class LanguageModel(nn.Module):
     @property
     def bytes_a_token(self) -> int:
         """Of the keys and values that are kept while writing."""
-        projections = (layer for name, layer in self.decoder.named_modules() if name.endswith("k_proj"))
-        return int(2 * self.precision.itemsize * sum(layer.out_features for layer in projections))
+        return 2 * self.precision.itemsize * math.prod(self.key_shape)
 
     def make_trainable(self, adapter: AdapterConfig | None) -> None:
         """What is trained is float32."""

@@ -1,11 +1,13 @@
-"""Plain decoding: one candidate for each sentence, which is kept if it reads well."""
+"""Plain decoding: one candidate for each sentence, which is kept if it is whole and new."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 from paragen_core.batching import batched
 from paragen_core.families.pretrained.config.decoding import DecodingConfig
-from paragen_core.families.pretrained.drafting import Candidate, Choose, Drafter
+from paragen_core.families.pretrained.context import Context
+from paragen_core.families.pretrained.drafting import Choose, Drafter
+from paragen_core.families.pretrained.drafts import Candidate
 from paragen_core.families.pretrained.language_model import LanguageModel
 from paragen_core.families.pretrained.tuning import Tuning
 from paragen_core.features.subjects import Subject
@@ -20,20 +22,19 @@ class PlainWriter:
     decoding: DecodingConfig
 
     def write(self, subjects: Iterable[Subject]) -> Iterator[str]:
-        target = self.decoding.target_words
-        drafter = Drafter(
-            self.model,
-            self.decoding,
-            self.tuning.favoured_words if target == "auto" else target,
-            self._temperatures(),
-        )
+        drafter = self._drafter()
         an_image = self.model.bytes_a_token * (len(self.model.chat.opening) + _USUAL_TOKENS)
         for batch in batched(subjects, min(_MOST_IMAGES, max(1, _MOST_BYTES // an_image))):
             prompts = [self.tuning.prompt(subject.stars) for subject in batch]
-            yield from drafter.paragraphs(batch, prompts, self._chooser(batch))
+            yield from drafter.paragraphs(batch, prompts, self._context(batch), self._chooser(batch))
 
-    def _temperatures(self) -> list[float]:
-        return [self.decoding.temperature]
+    def _drafter(self) -> Drafter:
+        target = self.decoding.target_words
+        words = self.tuning.favoured_words if target == "auto" else target
+        return Drafter(self.model, self.decoding, words, [self.decoding.temperature])
+
+    def _context(self, subjects: Sequence[Subject]) -> Context:
+        return Context(self.model, len(subjects))
 
     def _chooser(self, subjects: Sequence[Subject]) -> Choose:
         return lambda groups: [next(filter(_is_new, group), None) for group in groups]

@@ -10,6 +10,7 @@ from paragen_core.composing.length import favoured_length
 from paragen_core.families.base import Inputs, Training
 from paragen_core.families.pretrained.config.train import TrainConfig
 from paragen_core.families.pretrained.examples import ParagraphExamples, example_of
+from paragen_core.families.pretrained.expecting import Expectations
 from paragen_core.families.pretrained.language_model import LanguageModel
 from paragen_core.families.pretrained.objective import FineTuning
 from paragen_core.families.pretrained.plain_writer import PlainWriter
@@ -38,6 +39,9 @@ def training(config: TrainConfig, inputs: Inputs) -> Training:
 
     def save(folder: Path) -> dict[str, Any]:
         tuning.save(folder, model.trained_weights())
+        if tuning.trained:
+            pictures = (inputs.features[example.digest]["tokens"] for example in examples)
+            Expectations.fit(pictures, [example.answer for example in examples]).save(folder)
         cut, kept = sum(e.tokens_cut for e in examples), sum(len(e.answer) for e in examples)
         return {
             "words_cut_percent": 100 * cut / (cut + kept),

@@ -12,12 +12,20 @@ from paragen_core.families.base import Inputs, Writer
 from paragen_core.families.pretrained.checking import Checker
 from paragen_core.families.pretrained.choosing import choose
 from paragen_core.families.pretrained.config.generate import ChoosingConfig
-from paragen_core.families.pretrained.drafting import Choose
+from paragen_core.families.pretrained.context import Context
+from paragen_core.families.pretrained.contrast import ContrastedContext
+from paragen_core.families.pretrained.drafting import Choose, Drafter
+from paragen_core.families.pretrained.expecting import Expectations
 from paragen_core.families.pretrained.language_model import LanguageModel
 from paragen_core.families.pretrained.plain_writer import PlainWriter
 from paragen_core.families.pretrained.tuning import Tuning, base_of
 from paragen_core.features.spec import EncoderSpec
 from paragen_core.features.subjects import Subject
+
+_IN_FORMAT_3 = {"rating_contrast": 0, "colours_once": False}
+"""How model folders decode that name no value for these."""
+_GATHERING = 0.3
+"""A pass of the checking model costs nearly as much for one question as for several."""
 
 
 @dataclass(frozen=True)
@@ -26,22 +34,32 @@ class CheckedWriter(PlainWriter, Writer):
     weights: dict[str, Tensor]
     checking_model: LanguageModel | None
     """What checks the sentences, if anything does."""
+    expectations: Expectations | None
 
     @classmethod
     def from_stages(cls, config: Any, inputs: Inputs) -> Self:
-        return cls.of(*Tuning.load(inputs.weights), config.decoding, inputs.encoder)
+        return cls._stored(inputs.weights, config.decoding, inputs.encoder)
 
     @classmethod
     def load(cls, folder: Path, decoding: Mapping[str, Any], encoder: EncoderSpec | None) -> Self:
-        return cls.of(*Tuning.load(folder), ChoosingConfig.model_validate(decoding), encoder)
+        return cls._stored(folder, ChoosingConfig.model_validate({**_IN_FORMAT_3, **decoding}), encoder)
 
     @classmethod
     def untrained(cls, train: Any, generate: Any, encoder: EncoderSpec) -> Self:
-        return cls.of(Tuning(model=train.model), {}, generate.decoding, encoder)
+        return cls.assembled(Tuning(model=train.model), {}, None, generate.decoding, encoder)
 
     @classmethod
-    def of(
-        cls, tuning: Tuning, weights: dict[str, Tensor], config: ChoosingConfig, encoder: EncoderSpec | None
+    def _stored(cls, folder: Path, config: ChoosingConfig, encoder: EncoderSpec | None) -> Self:
+        return cls.assembled(*Tuning.load(folder), Expectations.load(folder), config, encoder)
+
+    @classmethod
+    def assembled(
+        cls,
+        tuning: Tuning,
+        weights: dict[str, Tensor],
+        expectations: Expectations | None,
+        config: ChoosingConfig,
+        encoder: EncoderSpec | None,
     ) -> Self:
         base = base_of(encoder)
         model, checking_model = LanguageModel(base), None
@@ -49,10 +67,12 @@ class CheckedWriter(PlainWriter, Writer):
             model.take_in(tuning.model.adapter, weights)
         if config.checked and tuning.english and not tuning.model.stars:
             checking_model = (LanguageModel(base) if tuning.trained else model).to(base.device)
-        return cls(model.to(base.device), tuning, config, weights, checking_model)
+        return cls(model.to(base.device), tuning, config, weights, checking_model, expectations)
 
     def save(self, folder: Path) -> dict[str, Any]:
         self.tuning.save(folder, self.weights)
+        if self.expectations:
+            self.expectations.save(folder)
         return self.decoding.model_dump()
 
     def at_temperature(self, temperature: float) -> Self:
@@ -66,13 +86,24 @@ class CheckedWriter(PlainWriter, Writer):
     def varies(self) -> bool:
         return self.decoding.temperature > 0
 
-    def _temperatures(self) -> list[float]:
+    def _drafter(self) -> Drafter:
         config = self.decoding
-        return [
-            config.temperature,
-            *[max(config.temperature, config.candidate_temperature)] * (config.candidates - 1),
-        ]
+        drawn = [max(config.temperature, config.candidate_temperature)] * (config.candidates - 1)
+        return replace(
+            super()._drafter(),
+            temperatures=[config.temperature, *drawn],
+            expectations=self.expectations,
+            guidance=config.guidance,
+            gathering=_GATHERING if self.checking_model else 0,
+        )
+
+    def _context(self, subjects: Sequence[Subject]) -> Context:
+        if not (self.reads_stars and self.decoding.rating_contrast):
+            return super()._context(subjects)
+        opposites = (self.tuning.prompt(6 - (s.stars or self.tuning.usual_stars)) for s in subjects)
+        questions = list(map(self.model.chat.question, opposites))
+        return ContrastedContext(self.model, questions, self.decoding.rating_contrast)
 
     def _chooser(self, subjects: Sequence[Subject]) -> Choose:
         checker = Checker(self.checking_model, subjects) if self.checking_model else None
-        return partial(choose, english=self.tuning.english, checker=checker, least=self.decoding.least_belief)
+        return partial(choose, english=self.tuning.english, checker=checker, config=self.decoding)

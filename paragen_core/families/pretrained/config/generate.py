@@ -2,7 +2,7 @@
 
 from typing import Annotated
 
-from pydantic import Field, PositiveFloat
+from pydantic import Field, NonNegativeFloat, PositiveFloat
 
 from paragen_core.config.family_sections import GenerateSection
 from paragen_core.config.section import Section
@@ -14,8 +14,9 @@ Probability = Annotated[float, Field(ge=0, le=1)]
 class BeliefConfig(Section):
     thing: Probability = 0.2
     """Of yes to "Is there a THING in the image? Answer yes or no.", for a sentence to pass. The default
-    model leans to no. Higher is truer, and says less."""
-    colour: Probability = 0.15
+    model leans to no. Less is needed of a thing that training leads it to expect, and more of one that it
+    doesn't. Higher is truer, and says less."""
+    colour: Probability = 0.2
     """Of the colours that the sentence gives a thing, when asked for its colour."""
     count: Probability = 0.4
     """Of the number that the sentence gives, when asked how many there are."""
@@ -26,10 +27,18 @@ class ChoosingConfig(DecodingConfig):
     """Each sentence is the best of this many. 1 is plain decoding."""
     candidate_temperature: PositiveFloat = 0.6
     """Of the candidates after the first."""
+    guidance: NonNegativeFloat = 1.0
+    """How strongly words are steered toward those that training paragraphs use about similar images, and away
+    from those that they don't. 0 leaves it to the language model."""
+    colours_once: bool = True
+    """Refuse a sentence that colours a thing again, since it repeats or contradicts. Only for English."""
     checked: bool = True
     """Ask the untrained model about each thing, colour and count that a candidate names, and refuse it if
     the image does not bear them out. Only for English, and not for a model that reads stars."""
     least_belief: BeliefConfig = BeliefConfig()
+    rating_contrast: NonNegativeFloat = 3.0
+    """For a model that reads stars: adds to a token's log-probability this many times its lead over the
+    opposite rating's, which is 6 less the stars."""
 
 
 class GenerateConfig(ChoosingConfig, GenerateSection):

@@ -12,7 +12,7 @@ from tiny_vlms import save_vlm
 from paragen_core.errors import UserError
 from paragen_core.families.pretrained.config.extract import ExtractConfig
 from paragen_core.families.pretrained.config.train import TrainConfig
-from paragen_core.families.pretrained.context import TRUNK, Context, Piece
+from paragen_core.families.pretrained.context import Context, Piece
 from paragen_core.families.pretrained.encoder import TokenEncoder
 from paragen_core.families.pretrained.examples import example_of
 from paragen_core.families.pretrained.language_model import LanguageModel
@@ -92,12 +92,11 @@ def test_special_tokens_in_a_text_stay_text(both):
 def test_a_branch_sees_its_trunk_and_no_other_branch(both):
     chat, context = both.chat, Context(both.model, 3)
     questions = ["Why?", "What is in the picture?", "And?"]
-    context.read(
-        [Piece(n, TRUNK, chat.opening + chat.question(q)) for n, q in enumerate(questions)], both.tokens
-    )
+    context.open(both.tokens, list(map(chat.question, questions)))
     context.read([Piece(0, 1, [50, 51]), Piece(0, 2, [60] * 70), Piece(1, 1, [70]), Piece(2, 1, [71])])
     found = [*context.read([Piece(0, 1, [52]), Piece(0, 2, [61])])]
-    context.prune({0: 1, 1: 1})
+    for image, kept in enumerate([1, 1, None]):
+        context.prune(image, kept)
     found += [*context.read([Piece(n, 1, [80]) for n in range(3)])]
     answers = [(0, [50, 51, 52]), (0, [60] * 70 + [61]), (0, [50, 51, 52, 80]), (1, [70, 80]), (2, [80])]
     expected = [both.stock_logits(PICTURES[n], questions[n], answer)[-1] for n, answer in answers]

@@ -5,8 +5,8 @@ from types import SimpleNamespace
 import pytest
 
 from paragen_core.families.pretrained.choosing import choose
-from paragen_core.families.pretrained.config.generate import BeliefConfig
-from paragen_core.families.pretrained.drafting import Candidate
+from paragen_core.families.pretrained.config.generate import ChoosingConfig
+from paragen_core.families.pretrained.drafts import Candidate
 from paragen_core.families.pretrained.prose import joined, with_stop
 
 SEEN = {
@@ -30,13 +30,19 @@ class Scripted:
         return float(SEEN.get(claim.question) in claim.said)
 
 
-def chosen(texts, earlier=(), checker=None, english=True, avoided=None):
+def chosen(texts, earlier=(), checker=None, english=True, avoided=None, expected=None):
     """Each is far less likely than the one before."""
-    draft = SimpleNamespace(place=0, sentences=list(earlier), avoided=set() if avoided is None else avoided)
+    draft = SimpleNamespace(
+        place=0,
+        tokens=[],
+        expected=expected,
+        sentences=list(earlier),
+        avoided=set() if avoided is None else avoided,
+    )
     draft.candidates = [
         Candidate(draft, n, 0, None, [1], -10 * n, text, True) for n, text in enumerate(texts)
     ]
-    (best,) = choose([draft.candidates], english, checker, BeliefConfig())
+    (best,) = choose([draft.candidates], english, checker, ChoosingConfig())
     return best and best.text
 
 

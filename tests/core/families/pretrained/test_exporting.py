@@ -17,7 +17,7 @@ from paragen_core.comparison import export
 from paragen_core.config.params import write_document
 from paragen_core.data.prepared import Prepared
 from paragen_core.errors import UserError
-from paragen_core.families.pretrained.context import TRUNK, Context, Piece
+from paragen_core.families.pretrained.context import Context
 from paragen_core.features.encoder import reopen_encoder
 from paragen_core.serving.model_folder import load_model_folder
 
@@ -60,9 +60,7 @@ def test_stock_transformers_gives_paragens_logits_from_a_wide_picture(architectu
     writer, spec = load_model_folder(outputs.model)
     encoder, chat, prompt = reopen_encoder(spec), writer.model.chat, (folder / "prompt.txt").read_text()
     (seen,) = encoder([encoder.pixels(picture)])
-    own = Context(writer.model, 1).read(
-        [Piece(0, TRUNK, chat.opening + chat.question(prompt))], [seen["tokens"]]
-    )
+    own = Context(writer.model, 1).open([seen["tokens"]], [chat.question(prompt)])
     content = [{"type": "image", "image": picture}, {"type": "text", "text": prompt}]
     inputs = transformers.AutoProcessor.from_pretrained(folder).apply_chat_template(
         [{"role": "user", "content": content}],
