@@ -98,7 +98,7 @@ class Context:
             spread = grouped.new_zeros(count, heads, depth, *grouped.shape[2:])
             spread[row, :, query] = grouped
             scores = (spread.flatten(2, 3) @ stored[0].mT).unflatten(2, (depth, -1)).add_(mask)
-            found = scores.softmax(dim=4).flatten(2, 3) @ stored[1]
+            found: Tensor = scores.softmax(dim=4).flatten(2, 3) @ stored[1]
             return found.reshape(spread.shape)[row, :, query].flatten(1, 2)
 
         return attend

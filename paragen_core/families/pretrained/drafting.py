@@ -64,7 +64,7 @@ class Drafter:
             Draft(
                 place,
                 np.random.default_rng([*subjects[place].seed, self.config.seed]),
-                self.expectations and self.expectations.of(pictures[place], chat),
+                self.expectations.of(pictures[place], chat) if self.expectations else None,
                 outlook,
             )
             for place, outlook in enumerate(Outlook.of(logits, chat.special))
@@ -124,7 +124,7 @@ class Drafter:
             draft.add(chosen)
         else:
             draft.failures += 1
-        context.prune(draft.place, chosen and chosen.branch)
+        context.prune(draft.place, chosen.branch if chosen else None)
         return not self._is_over(draft)
 
     def _overshoots(self, draft: Draft, candidate: Candidate) -> bool:

@@ -13,6 +13,7 @@ from paragen_core.errors import UserError
 from paragen_core.families.pretrained.config.extract import ExtractConfig
 from paragen_core.families.pretrained.config.train import TrainConfig
 from paragen_core.families.pretrained.context import Context, Piece
+from paragen_core.families.pretrained.contrast import ContrastedContext
 from paragen_core.families.pretrained.encoder import TokenEncoder
 from paragen_core.families.pretrained.examples import example_of
 from paragen_core.families.pretrained.language_model import LanguageModel
@@ -101,6 +102,20 @@ def test_a_branch_sees_its_trunk_and_no_other_branch(both):
     answers = [(0, [50, 51, 52]), (0, [60] * 70 + [61]), (0, [50, 51, 52, 80]), (1, [70, 80]), (2, [80])]
     expected = [both.stock_logits(PICTURES[n], questions[n], answer)[-1] for n, answer in answers]
     torch.testing.assert_close(found, expected, rtol=1e-4, atol=1e-4)
+
+
+@torch.no_grad()
+def test_a_contrast_adds_the_lead_over_the_opposite_question(both):
+    context = ContrastedContext(both.model, [both.chat.question("Bad?")], 2.0)
+    context.open(both.tokens[:1], [both.chat.question("What is good here?")])
+    context.read([Piece(0, 1, [40]), Piece(0, 2, [50])])
+    context.prune(0, 2)
+    own, opposite = (
+        both.stock_logits(PICTURES[0], question, [50, 51])[-1].log_softmax(dim=0)
+        for question in ("What is good here?", "Bad?")
+    )
+    likely, found = own.topk(5).indices, context.read([Piece(0, 1, [51])])[0]
+    torch.testing.assert_close(found[likely], (3 * own - 2 * opposite)[likely], rtol=1e-4, atol=1e-4)
 
 
 @pytest.mark.parametrize(

@@ -1,49 +1,9 @@
 """Which candidate becomes the next sentence, by a scripted checker."""
 
-from types import SimpleNamespace
-
 import pytest
+from scripted_checker import Scripted, chosen
 
-from paragen_core.families.pretrained.choosing import choose
-from paragen_core.families.pretrained.config.generate import ChoosingConfig
-from paragen_core.families.pretrained.drafts import Candidate
 from paragen_core.families.pretrained.prose import joined, with_stop
-
-SEEN = {
-    **{
-        f"{there} in the image? Answer yes or no.": "yes"
-        for there in ("Is there a gondola", "Is there a canal", "Are there pigeons")
-    },
-    "What color is the gondola? Answer with one word.": "black",
-    "How many pigeons are there?": "3",
-}
-
-
-class Scripted:
-    def __init__(self):
-        self.asked = []
-
-    def ask(self, claims):
-        self.asked += [claim.question for _, claim in claims]
-
-    def belief(self, image, claim):
-        return float(SEEN.get(claim.question) in claim.said)
-
-
-def chosen(texts, earlier=(), checker=None, english=True, avoided=None, expected=None):
-    """Each is far less likely than the one before."""
-    draft = SimpleNamespace(
-        place=0,
-        tokens=[],
-        expected=expected,
-        sentences=list(earlier),
-        avoided=set() if avoided is None else avoided,
-    )
-    draft.candidates = [
-        Candidate(draft, n, 0, None, [1], -10 * n, text, True) for n, text in enumerate(texts)
-    ]
-    (best,) = choose([draft.candidates], english, checker, ChoosingConfig())
-    return best and best.text
 
 
 @pytest.mark.parametrize(
@@ -78,6 +38,22 @@ def test_no_more_is_asked_than_it_takes():
 )
 def test_a_sentence_that_restates_contradicts_breaks_off_or_repeats_is_refused(fault):
     assert chosen([fault, "Pigeons fly."], ["A black gondola lies on a canal."]) == "Pigeons fly."
+
+
+@pytest.mark.parametrize(
+    ("sentence", "passes"),
+    [
+        ("The trees are tall and green.", False),
+        ("He is wearing a white shirt.", False),
+        ("The man has a striped black shirt.", False),
+        ("The man in the blue shirt is smiling.", True),
+        ("A woman is wearing a red shirt.", True),
+        ("The other man has a red shirt.", True),
+    ],
+)
+def test_a_thing_gets_its_colours_once(sentence, passes):
+    earlier = ["A man is wearing a blue shirt.", "There are green trees."]
+    assert bool(chosen([sentence], earlier)) == passes
 
 
 def test_a_denial_cannot_be_checked_and_so_is_refused():
