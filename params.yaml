@@ -37,6 +37,7 @@ pretrain:
     clip_norm: null
     topic_rate_limit: 0.0005
     halve_every: null
+    cool_down: 0.0
   precision: float32
   texts: []
   max_words: 50
@@ -53,12 +54,14 @@ train:
     clip_norm: 10.0
     topic_rate_limit: 0.001
     halve_every: 8
+    cool_down: 0.0
   selection:
     method: paragraph
     max_sentences: 6
     max_words: 30
     stop_threshold: 0.5
     trigram_penalty: 0.0
+    repeat_penalty: 0.0
     target_words: null
     temperature: 0.0
     rating_contrast: 0.0
@@ -77,6 +80,7 @@ train:
   precision: float32
   texts: paragraph
   borrow_images: false
+  epoch_parts: 1
   max_sentences: 6
   max_words: 30
   model:
@@ -88,6 +92,7 @@ train:
     pooled_size: 512
     region_positions: true
     topic_every_word: true
+    topic_scale: null
     region_attention: false
     stars: false
     latent: false
@@ -125,6 +130,7 @@ generate:
   max_words: 30
   stop_threshold: 0.5
   trigram_penalty: 0.0
+  repeat_penalty: 0.0
   target_words: null
   temperature: 0.0
   rating_contrast: 0.0

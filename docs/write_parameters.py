@@ -14,7 +14,7 @@ PAGE = Path(__file__).with_name("parameters.md")
 INTRODUCTION = """# Parameters and settings
 
 Parameters live in `params.yaml`, and `-S KEY=VALUE` changes one. The defaults are those of the
-`coherent` preset. This page is written by `docs/write_parameters.py`.
+`coherent-paper` preset. This page is written by `docs/write_parameters.py`.
 """
 SETTINGS = """
 ## Settings

@@ -1,5 +1,7 @@
 """The papers' equations for one example, in plain loops. It shares only weights with the product."""
 
+from itertools import pairwise
+
 import torch
 from torch.nn.functional import selu
 
@@ -91,6 +93,8 @@ def first_input(model, topics, index, previous_state):
 class Words:
     def __init__(self, model, image, topic, rnn):
         self.model, self.image, self.rnn = model, image, rnn
+        if model.config.topic_every_word and model.config.topic_scale:
+            topic = model.config.topic_scale * topic / (topic.square().mean() + 1e-6).sqrt()
         self.extra = topic * model.config.topic_every_word
         self.rnn.feed(topic)
 
@@ -149,6 +153,12 @@ def decode(model, image, config):
         while len(words) < config.max_words:
             scores = sentence.log_probabilities()
             scores[[PAD, START, UNK] + [END] * (not words)] = -torch.inf
+            ends = scores.argmax() == END
+            for before, word in pairwise(history):
+                if word != END:
+                    scores[word] -= config.repeat_penalty * ((before == history[-1]) + (word >= 4 + 9))
+            if config.repeat_penalty:
+                scores[END] = torch.inf if ends else -torch.inf
             for a, b, c in zip(history, history[1:], history[2:], strict=False):
                 if [a, b] == history[-2:] and c != END:
                     scores[c] -= config.trigram_penalty

@@ -31,6 +31,8 @@ VOCABULARY = Vocabulary([f"w{index}" for index in range(4, WORDS)])
 ROOT = Path(__file__).parent.parent
 REAL_DATA = ROOT.parent / "shared" / "data"
 needs_real_data = pytest.mark.skipif(not REAL_DATA.exists(), reason="the real data sets are not here")
+TESTED_PRESETS = [name for name in RECURRENT_PRESETS if not name.endswith("-paper")]
+TESTED_PRESETS += ["regions-hierarchical-paper", "coherent-paper"]
 
 
 def params(*assignments, preset=None):
@@ -92,7 +94,7 @@ def write_table(folder, count):
 def distinct_presets(part=lambda train: train.model):
     """One preset for each distinct `part` of the training parameters."""
     found = {}
-    for name in RECURRENT_PRESETS:
+    for name in TESTED_PRESETS:
         if preset_params(name).train.epochs:
             found.setdefault(part(toy_config(name)).model_dump_json(), name)
     return list(found.values())

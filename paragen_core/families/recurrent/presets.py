@@ -1,11 +1,13 @@
-"""The systems of both papers, and paragen's own. The defaults are the values of `coherent`."""
+"""The systems of both papers, and paragen's own. The defaults are the values of `coherent-paper`."""
 
+from dataclasses import replace
 from typing import Any
 
 from paragen_core.config.family import Preset
 
 KRAUSE = "Krause et al. 2017"
 CHATTERJEE = "Chatterjee and Schwing 2018"
+PAPER_SUFFIX = "-paper"
 
 # Shapes need edges and colours, which a small network's middle layer has.
 SCENE_FEATURES = {
@@ -39,10 +41,9 @@ _ADVERSARIAL = {
     "train.fine_tuning.reward": {"cider": 0.0, "critics": 1.0},
     "train.fine_tuning.likelihood": 0.02,
 }
-_UNTRAINED = {"train.epochs": 0, "train.model.hidden_size": 1, "train.model.pooled_size": 1}
 _RTT_GAN = {**_KRAUSE, **_TRANSFER, **_ADVERSARIAL, "train.model.region_attention": True}
 
-PRESETS = {
+_AS_PUBLISHED = {
     "sentence-concat": Preset(
         KRAUSE,
         "a caption model: one sentence from a beam search, and four drawn",
@@ -100,6 +101,63 @@ PRESETS = {
             "train.model.coupling.beta": 3.0,
             **_decoding(rating_contrast=0.5),
         },
+    ),
+}
+
+# What every system of the papers gets, so that it is sound on hundreds to thousands of images.
+_SOUND = {
+    "pretrain.epochs": 1,
+    "pretrain.batch_size": 128,
+    "pretrain.optimizer.learning_rate": 4e-3,
+    "pretrain.optimizer.cool_down": 0.5,
+    "train.epochs": 8,
+    "train.epoch_parts": 4,
+    "train.batch_size": 32,
+    "train.min_steps": 40,
+    "train.borrow_images": True,
+    "train.optimizer.learning_rate": 4e-3,
+    "train.optimizer.topic_rate_limit": 1e-3,
+    "train.optimizer.halve_every": None,
+    "train.optimizer.cool_down": 0.8,
+    "train.optimizer.weight_decay": 0.1,
+    "train.optimizer.clip_norm": 50.0,
+    "train.model.hidden_size": 256,
+    "train.model.word_layers": 1,
+    "train.model.topic_every_word": True,
+    "train.model.dropout": 0.1,
+    "train.selection.every": 8,
+    **_decoding(target_words="auto", max_sentences=12, trigram_penalty=1.0, repeat_penalty=0.5),
+}
+_SHORT_TEXTS = {"train.borrow_images": False}
+_PHRASE_LISTS = {**_SHORT_TEXTS, **_decoding(target_words=None)}
+_BRIEFLY_ADVERSARIAL = {"train.fine_tuning.epochs": 2}
+_EXCEPTIONS = {
+    "sentence-concat": {**_SHORT_TEXTS, **_decoding(max_sentences=24, temperature=0.7)},
+    "densecap-concat": {**_PHRASE_LISTS, **_decoding(max_sentences=14)},
+    "template": {**_PHRASE_LISTS, **_decoding(max_sentences=25)},
+    "rtt-gan": _BRIEFLY_ADVERSARIAL,
+    "rtt-gan-plus": _BRIEFLY_ADVERSARIAL,
+    "coherent-gan": _BRIEFLY_ADVERSARIAL,
+    # A review is as long as its writer pleases.
+    "reviews": _decoding(target_words=None, max_sentences=6),
+}
+_UNTRAINED = {"train.epochs": 0, "train.model.hidden_size": 1, "train.model.pooled_size": 1}
+
+
+def _sound(name: str, preset: Preset) -> Preset:
+    changes = {**preset.changes, **_SOUND, **_EXCEPTIONS.get(name, {})}
+    if "train.model.coupling" in changes:
+        # Krause's topic layers are four times as wide, so one step moves their output that much further.
+        changes["train.optimizer.topic_rate_limit"] = 3e-4
+    return replace(preset, changes=changes)
+
+
+PRESETS = {
+    **{name: _sound(name, preset) for name, preset in _AS_PUBLISHED.items()},
+    "coherent-plus": Preset(
+        "paragen",
+        "coherent with attention over regions, trained twice as long. It keeps no training text",
+        {**_SOUND, "train.model.region_attention": True, "train.epochs": 16, "train.max_sentences": 8},
     ),
     "nearest": Preset(
         "paragen",
@@ -159,7 +217,12 @@ PRESETS = {
             "train.model.word_layers": 1,
             "train.model.region_positions": True,
             "train.model.topic_every_word": True,
+            "train.model.topic_scale": None,
             "train.selection.every": 4,
         },
     ),
+    **{
+        name + PAPER_SUFFIX: replace(preset, summary=f"{name}, with the paper's own settings")
+        for name, preset in _AS_PUBLISHED.items()
+    },
 }

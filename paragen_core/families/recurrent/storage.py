@@ -44,7 +44,9 @@ def save_model(folder: Path, model: Generator, vocabulary: Vocabulary) -> None:
 
 def load_model(folder: Path, device: torch.device) -> tuple[Generator, Vocabulary]:
     vocabulary = Vocabulary.load(folder)
-    architecture = _Architecture.model_validate(read_json(folder / "architecture.json"))
+    stored = read_json(folder / "architecture.json")
+    # Releases up to 0.3.0 left topics free.
+    architecture = _Architecture.model_validate(stored | {"model": {"topic_scale": None} | stored["model"]})
     model = build_model(architecture.model, architecture.feature_size, len(vocabulary))
     model.load_state_dict(load_weights(folder))
     return model.to(device).eval(), vocabulary

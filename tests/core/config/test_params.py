@@ -13,7 +13,7 @@ from paragen_core.errors import UserError
 
 
 def test_the_presets_hold_the_papers_values():
-    krause, coherent = preset_params("regions-hierarchical"), preset_params("coherent")
+    krause, coherent = preset_params("regions-hierarchical-paper"), preset_params("coherent-paper")
     for preset, cell, max_words in ((krause, "lstm", 50), (coherent, "gru", 30)):
         model, objective, decoding = preset.train.model, preset.train.objective, preset.generate
         assert (model.cell, model.hidden_size, model.pooled_size, model.word_layers) == (cell, 512, 1024, 2)

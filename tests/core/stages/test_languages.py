@@ -39,7 +39,7 @@ def test_a_model_learns_to_write_the_language(language, tmp_path):
             Image.new("RGB", (32, 32), colour).save(root / f"data/{number}.png")
             table.writerow([f"{number}.png", paragraphs[number % 3], "train" if number < 60 else "val"])
     config = small_params(
-        "regions-hierarchical",
+        "regions-hierarchical-paper",
         save_siglip(tmp_path / "backbone"),
         "prepare.source={kind: files, path: data}",
         "pretrain.texts=[]",

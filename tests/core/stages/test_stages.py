@@ -27,7 +27,7 @@ def test_transfer_lowers_the_first_validation_loss(tmp_path, tiny_backbone):
         "train.epochs=1",
         "train.model.hidden_size=32",
         "train.selection.scores=[cider]",
-        preset="regions-hierarchical",
+        preset="regions-hierarchical-paper",
     )
     outputs = Outputs(tmp_path)
     prepare(config.prepare, outputs)

@@ -4,6 +4,7 @@ from samples import ROOT
 
 from paragen.tasks.sweeps.search import Search
 from paragen_core.config.params import defaults
+from paragen_core.config.presets import preset_params
 from paragen_core.config.sweep import Sweep, read_sweep
 from paragen_core.errors import UserError
 
@@ -98,7 +99,8 @@ def test_a_mistake_in_a_sweep_file_is_named(text, message, tmp_path):
 
 def test_the_example_sweeps_are_valid():
     examples = list((ROOT / "sweeps").glob("*.yaml"))
-    assert all(BETA in read_sweep(path, BASE).parameters for path in examples)
+    plus = preset_params("coherent-plus").model_dump()
+    assert all(read_sweep(path, base).parameters for path in examples for base in (BASE, plus))
     assert examples
 
 

@@ -24,6 +24,7 @@ from paragen_core.families.recurrent.decoding.writer import RecurrentWriter
 from paragen_core.families.recurrent.equations.hierarchical import HierarchicalModel
 from paragen_core.families.recurrent.equations.inputs import Images, Paragraphs
 from paragen_core.families.recurrent.kernels.products import product
+from paragen_core.families.recurrent.presets import PAPER_SUFFIX
 from paragen_core.progress import log
 from paragen_core.text.vocabulary import Vocabulary
 from paragen_core.training.optimizer import apply_gradient, build_optimizer
@@ -46,7 +47,7 @@ def _seconds(work: Workload, device: torch.device, **sides: Callable[[], object]
 def _model(preset: str, work: Workload, device: torch.device) -> HierarchicalModel:
     torch.manual_seed(0)
     sizes = {"hidden_size": work.hidden_size, "pooled_size": work.pooled_size}
-    config = cast(TrainConfig, preset_params(preset).train).model.model_copy(update=sizes)
+    config = cast(TrainConfig, preset_params(preset + PAPER_SUFFIX).train).model.model_copy(update=sizes)
     return HierarchicalModel(config, work.feature_size, work.vocabulary).to(device)
 
 

@@ -39,6 +39,10 @@ class DecodingConfig(Section):
     """T_stop: a sentence whose stop probability exceeds this is the last. 1 always writes S_max."""
     trigram_penalty: NonNegativeFloat = 0.0
     """Taken from a word's log-probability for each earlier use of the trigram that it would end."""
+    repeat_penalty: NonNegativeFloat = 0.0
+    """Likewise for each earlier use of the pair that it would end, and of the word itself, unless that is
+    one of the nine commonest. Above 0, `captions` keeps to `target_words`, and skips a sentence that
+    repeats a 4-gram."""
     target_words: PositiveInt | Literal["auto"] | None = None
     """End after the sentence that comes closest to this length, whatever `stop_threshold` says.
     `auto` is the length that CIDEr favours for the training paragraphs."""

@@ -2,7 +2,7 @@
 
 from typing import Literal, Self
 
-from pydantic import Field, NonNegativeFloat, PositiveInt, model_validator
+from pydantic import Field, NonNegativeFloat, PositiveFloat, PositiveInt, model_validator
 
 from paragen_core.config.section import Section
 
@@ -47,6 +47,9 @@ class ModelConfig(WordModelShape):
     topic_every_word: bool = False
     """Also add the topic to every word's embedding, so that the word RNN need not remember it.
     Not in the papers."""
+    topic_scale: PositiveFloat | None = 0.5
+    """With `topic_every_word`: the root mean square of every topic, and of the first embeddings.
+    `null` leaves topics free, and without a coupling unit they then grow until they drown the words."""
     region_attention: bool = False
     """Each word is chosen after a look at the regions."""
     stars: bool = False

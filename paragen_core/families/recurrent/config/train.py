@@ -40,6 +40,9 @@ class TrainConfig(RecurrentSchedule, TrainSection):
     """What the model learns to write. Captions and region phrases are for Krause's baselines."""
     borrow_images: bool = False
     """Also learn from training paragraphs whose image is missing, on images adapted from similar ones."""
+    epoch_parts: PositiveInt = 1
+    """A pass over the examples is cut into as many as this many epochs, of at least 3,000 examples each.
+    The same `epochs` then pass often over small data, and seldom over large."""
     max_sentences: PositiveInt | None = 6
     """Training paragraphs are cut to this many sentences. `null` cuts none."""
     max_words: PositiveInt = 30

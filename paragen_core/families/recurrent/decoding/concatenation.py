@@ -6,7 +6,12 @@ import torch
 from torch import Tensor
 
 from paragen_core.families.recurrent.config.decoding import DecodingConfig
-from paragen_core.families.recurrent.decoding.decoder import Paragraph, decode, forbid_special_tokens
+from paragen_core.families.recurrent.decoding.decoder import (
+    Paragraph,
+    closest_to,
+    decode,
+    forbid_special_tokens,
+)
 from paragen_core.families.recurrent.equations.flat import FlatModel
 from paragen_core.families.recurrent.equations.inputs import Images
 from paragen_core.text.vocabulary import END
@@ -60,7 +65,21 @@ def captions(model: FlatModel, images: Images, config: DecodingConfig) -> list[P
         one = DecodingConfig(max_sentences=1, max_words=config.max_words, temperature=config.temperature)
         for place, sentences in enumerate(decode(model, images.repeated(others), one)):
             paragraphs[place // others] += sentences
-    return paragraphs
+    return [_varied(p, config.target_words) for p in paragraphs] if config.repeat_penalty else paragraphs
+
+
+def _varied(sentences: Paragraph, target: object) -> Paragraph:
+    """Captions are drawn without knowing of each other, so no penalty could keep them from repeating."""
+    kept: Paragraph = []
+    said: set[tuple[int, ...]] = set()
+    for words in sentences:
+        runs = {tuple(words[start : start + 4]) for start in range(max(1, len(words) - 3))}
+        if said.isdisjoint(runs):
+            kept.append(words)
+            said |= runs
+        if isinstance(target, int) and sum(map(len, kept)) >= target:
+            return closest_to(target, kept)
+    return kept
 
 
 @torch.no_grad()

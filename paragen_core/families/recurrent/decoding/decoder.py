@@ -6,7 +6,7 @@ import torch
 from torch import Tensor
 
 from paragen_core.families.recurrent.config.decoding import DecodingConfig
-from paragen_core.families.recurrent.decoding.trigrams import TrigramPenalty
+from paragen_core.families.recurrent.decoding.repeats import RepeatPenalty
 from paragen_core.families.recurrent.equations.attention import View
 from paragen_core.families.recurrent.equations.generator import Generator
 from paragen_core.families.recurrent.equations.inputs import Images
@@ -32,13 +32,11 @@ def decode(model: Generator, images: Images, config: DecodingConfig) -> list[Par
     # Under a contrast each image has two rows, which write the same words and so stay side by side.
     contrast = config.rating_contrast if model.stars is not None else 0
     images, twins = (images.with_opposites(), 2) if contrast else (images, 1)
-    trigrams = None
-    if config.trigram_penalty:
-        most_tokens = config.max_sentences * (config.max_words + 1)
-        trigrams = TrigramPenalty(config.trigram_penalty, len(images), most_tokens, device)
+    penalised = config.trigram_penalty or config.repeat_penalty
+    repeats = RepeatPenalty(config, len(images), device) if penalised else None
     words = torch.full((len(images), *shape), END, device=device)
     chance = images.uniform(*shape) if config.temperature else None
-    pen = _Pen(model, model.view(images), config.temperature, contrast, chance, trigrams, words)
+    pen = _Pen(model, model.view(images), config.temperature, contrast, chance, repeats, words)
     outline = model.outline(images, config.max_sentences, config.stop_threshold)
     rows, cursor = torch.arange(len(images), device=device), None
     for index in range(config.max_sentences):
@@ -54,10 +52,10 @@ def decode(model: Generator, images: Images, config: DecodingConfig) -> list[Par
         [[word for word in sentence if word != END] for sentence in paragraph if sentence[0] != END]
         for paragraph in words[::twins].tolist()
     ]
-    return [_closest_to(target, paragraph) for paragraph in paragraphs] if target else paragraphs
+    return [closest_to(target, paragraph) for paragraph in paragraphs] if target else paragraphs
 
 
-def _closest_to(target: int, paragraph: Paragraph) -> Paragraph:
+def closest_to(target: int, paragraph: Paragraph) -> Paragraph:
     overshoot = sum(map(len, paragraph)) - target
     return paragraph[:-1] if len(paragraph) > 1 and 2 * overshoot > len(paragraph[-1]) else paragraph
 
@@ -69,7 +67,7 @@ class _Pen:
     temperature: float
     contrast: float
     chance: Tensor | None  # [images, sentences, words], uniform
-    trigrams: TrigramPenalty | None
+    repeats: RepeatPenalty | None
     words: Tensor  # [images, sentences, words]
 
     def write_sentence(self, index: int, rows: Tensor, ends: Cursor) -> None:
@@ -90,16 +88,16 @@ class _Pen:
             fed = self.model.word_rnn.feed(cursor, chosen)
             cursor = fed if stride == 1 else fed.where(going, cursor)
         ends[places] = cursor
-        if self.trigrams:
-            self.trigrams.append(rows, torch.full_like(rows, END))
+        if self.repeats:
+            self.repeats.append(rows, torch.full_like(rows, END))
 
     def _choose(self, cursor: Cursor, rows: Tensor, index: int, position: int, going: Tensor) -> Tensor:
         logits = self.model.logits(self.view, cursor.output, rows)
         if self.contrast:
             logits = logits[::2].lerp(logits[1::2], -self.contrast).repeat_interleave(2, dim=0)
         forbid_special_tokens(logits, position)
-        if self.trigrams:
-            self.trigrams.apply(rows, logits)
+        if self.repeats:
+            self.repeats.apply(rows, logits)
         if self.chance is None:
             # On a CPU, NumPy finds the place of a maximum several times faster.
             chosen = (
@@ -110,6 +108,6 @@ class _Pen:
             # The draw lies in (0, total], so a word of no probability is never met first.
             drawn = (1 - self.chance[rows, index, position, None]) * sums[:, -1:]
             chosen = torch.searchsorted(sums, drawn)[:, 0]
-        if self.trigrams:
-            self.trigrams.append(rows, chosen.where(going, PAD))
+        if self.repeats:
+            self.repeats.append(rows, chosen.where(going, PAD))
         return chosen

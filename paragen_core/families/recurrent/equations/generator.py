@@ -29,7 +29,9 @@ class Generator(nn.Module, ABC):
         size = config.hidden_size
         self.pooling = RegionPooling(feature_size, config.pooled_size, config.region_positions)
         self.dropout = nn.Dropout(config.dropout)
-        self.word_rnn = WordRNN(config, vocabulary_size, config.dropout, config.topic_every_word)
+        self.word_rnn = WordRNN(
+            config, vocabulary_size, config.dropout, config.topic_every_word, config.topic_scale
+        )
         self.stars = StarRating(size) if config.stars else None
         self.attention = (
             RegionAttention(self.pooling.projection.in_features, size, config.dropout)

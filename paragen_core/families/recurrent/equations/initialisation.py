@@ -27,7 +27,7 @@ def _keep_variance(module: nn.Module, nonlinearity: str = "linear") -> None:
 @torch.no_grad()
 def initialise_words(rnn: WordRNN, token_counts: Tensor) -> None:
     _keep_variance(rnn.rnn)
-    nn.init.normal_(rnn.embedding.weight, std=0.1)
+    nn.init.normal_(rnn.embedding.weight, std=rnn.topic_scale or 0.1)
     # Otherwise the first steps bend the topics into a constant, to learn which words are common.
     rnn.output.bias.copy_(((token_counts + 1) / (token_counts + 1).sum()).log())
 

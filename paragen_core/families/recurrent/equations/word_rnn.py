@@ -5,6 +5,7 @@ from dataclasses import dataclass, fields
 
 import torch
 from torch import Tensor, nn
+from torch.nn import functional
 
 from paragen_core.devices import sent
 from paragen_core.families.recurrent.config.model import WordModelShape
@@ -68,14 +69,21 @@ class WordRNN(nn.Module):
         vocabulary_size: int,
         dropout: float = 0.0,
         topic_every_word: bool = False,
+        topic_scale: float | None = None,
     ) -> None:
         super().__init__()
         self.topic_every_word = topic_every_word
+        self.topic_scale = topic_scale if topic_every_word else None
         self.embedding = nn.Embedding(vocabulary_size, shape.hidden_size)
         self.rnn = build_rnn(shape.cell, shape.hidden_size, shape.hidden_size, shape.word_layers)
         self.output = nn.Linear(shape.hidden_size, vocabulary_size)
         self.dropout = nn.Dropout(dropout)
         self.precision = torch.float32
+
+    def scaled(self, topics: Tensor) -> Tensor:
+        if self.topic_scale is None:
+            return topics
+        return self.topic_scale * functional.rms_norm(topics, topics.shape[1:], eps=1e-6)
 
     def embed(self, words: Tensor, topics: Tensor) -> Tensor:
         embedded: Tensor = self.embedding(words)
@@ -84,7 +92,7 @@ class WordRNN(nn.Module):
     def read(
         self, topics: Tensor, sentences: Sentences, owners: Tensor, first: State | None = None
     ) -> Reading:
-        count, device = len(topics), topics.device
+        count, device, topics = len(topics), topics.device, self.scaled(topics)
         packing = Packing.of(sentences.lengths + 2)
         sentence, position = packing.sequence[count:], packing.step[count:] - 1
         words = sentences.tokens[sentence, position]
@@ -119,6 +127,7 @@ class WordRNN(nn.Module):
 
     def begin(self, topics: Tensor, first: State | None = None) -> Cursor:
         """Reads the topics and START."""
+        topics = self.scaled(topics)
         cursor = Cursor(topics, step(self.rnn, topics, None, first))
         return self.feed(cursor, torch.full_like(topics[:, 0], START).long())
 

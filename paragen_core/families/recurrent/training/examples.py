@@ -1,5 +1,6 @@
 """Training examples, batch by batch. Features stay on disk until a batch needs them."""
 
+import math
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -16,6 +17,9 @@ from paragen_core.features.store import FeatureStore
 from paragen_core.features.subjects import Seed, Subject
 from paragen_core.text.sentences import split_sentences
 from paragen_core.text.vocabulary import END, Vocabulary
+from paragen_core.training.examples import Batch
+
+_FEWEST_IN_A_PART = 3000
 
 
 def token_counts(sentences: Iterable[Sequence[int]], vocabulary_size: int) -> torch.Tensor:
@@ -87,3 +91,22 @@ class ParagraphExamples:
         sentences, words = self.config.max_sentences, self.config.max_words
         kept = sum(len(s[:words]) for example in self.examples for s in example.paragraph[:sentences])
         return 100 - 100 * kept / sum(map(len, self.sentences()))
+
+
+@dataclass(frozen=True)
+class EpochParts:
+    """Epochs take turns at the examples: of n parts, each takes every nth."""
+
+    whole: ParagraphExamples
+
+    @property
+    def _parts(self) -> int:
+        return max(1, min(self.whole.config.epoch_parts, len(self.whole) // _FEWEST_IN_A_PART))
+
+    def __len__(self) -> int:
+        return math.ceil(len(self.whole) / self._parts)
+
+    def batch(self, indices: Sequence[int], device: torch.device, epoch: int) -> Batch:
+        parts = self._parts
+        chosen = [(index * parts + (epoch - 1) % parts) % len(self.whole) for index in indices]
+        return self.whole.batch(chosen, device, epoch)

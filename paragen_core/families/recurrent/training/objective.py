@@ -42,7 +42,8 @@ class ParagraphObjective(Objective):
     def rates(self, epoch: int, step: int, steps: int) -> Sequence[float]:
         optimizer, tuning = self.config.optimizer, self.config.fine_tuning
         if epoch <= self.config.epochs:
-            return *optimizer.rates(epoch), tuning.critic_rate
+            done = step * self.config.last_epoch / (steps * self.config.epochs)
+            return *optimizer.rates(epoch, done), tuning.critic_rate
         rate = tuning.learning_rate
         return rate, min(rate, optimizer.topic_rate_limit or math.inf), tuning.critic_rate
 

@@ -14,7 +14,12 @@ from paragen_core.families.recurrent.equations.hierarchical import HierarchicalM
 from paragen_core.families.recurrent.equations.initialisation import initialise
 from paragen_core.families.recurrent.equations.transfer import transfer
 from paragen_core.families.recurrent.storage import WEIGHTS_FILE, load_weights, save_model
-from paragen_core.families.recurrent.training.examples import ParagraphExamples, paired, token_counts
+from paragen_core.families.recurrent.training.examples import (
+    EpochParts,
+    ParagraphExamples,
+    paired,
+    token_counts,
+)
 from paragen_core.families.recurrent.training.latent_use import latent_use
 from paragen_core.families.recurrent.training.objective import ParagraphObjective
 from paragen_core.families.recurrent.training.policy import build_policy
@@ -54,7 +59,12 @@ def training(config: TrainConfig, inputs: Inputs) -> Training:
         )
 
     return Training(
-        ParagraphObjective(model, config, policy), examples, held_out, writer.write, save, diagnose
+        ParagraphObjective(model, config, policy),
+        EpochParts(examples),
+        held_out,
+        writer.write,
+        save,
+        diagnose,
     )
 
 

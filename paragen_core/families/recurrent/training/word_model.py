@@ -37,7 +37,7 @@ class _SentenceModel(Objective):
         return {"word": 1.0}
 
     def rates(self, epoch: int, step: int, steps: int) -> Sequence[float]:
-        return self.config.optimizer.rates(epoch)[:1]
+        return self.config.optimizer.rates(epoch, step / steps)[:1]
 
     def forward(self, sentences: Sentences) -> dict[str, Tensor]:
         embeddings = self.word_rnn.embedding.weight

@@ -19,7 +19,11 @@ from paragen_core.families.recurrent.equations.inputs import Images, Paragraphs
 
 @pytest.mark.parametrize("preset", CENTRAL_MODELS)
 def test_the_textbook_model_is_the_same_model(preset):
-    model, (images, texts), config = toy_model(preset), toy_examples(6), DecodingConfig(max_words=7)
+    model, (images, texts), config = (
+        toy_model(f"{preset}-paper"),
+        toy_examples(6),
+        DecodingConfig(max_words=7),
+    )
     batch = Images.stack(images, CPU), Paragraphs.stack(texts, 3, 5)
     torch.testing.assert_close(textbook.losses(model, *batch, 6, 30), model(*batch))
     assert [textbook.decode(model, Images.stack([i], CPU), config) for i in images] == decode(
@@ -56,7 +60,9 @@ def test_necessary_work_is_counted_as_by_hand():
     sentence_rnn, topic, gates = 48 * 10 + 12, 12 * 10 + 10 * 10 + 10 * 12, 48 * 12
     word_rnn = gates * (3 + 4 + 3 + 3) + 3 * 12 * 20
     expected = 2 * 70 * 3 + 6 * (sentence_rnn + topic + word_rnn)
-    assert necessary_flops(toy_model("regions-hierarchical"), 2, Paragraphs.stack([[[5, 5]]])) == expected
+    assert (
+        necessary_flops(toy_model("regions-hierarchical-paper"), 2, Paragraphs.stack([[[5, 5]]])) == expected
+    )
 
 
 def test_every_figure_is_measured():

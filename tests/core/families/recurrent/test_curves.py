@@ -21,7 +21,7 @@ SCHEDULE = [
 
 
 def outcome(preset, root):
-    config = small_params(preset, save_siglip(root / "backbone"), *SCHEDULE, epochs=3, words=12)
+    config = small_params(f"{preset}-paper", save_siglip(root / "backbone"), *SCHEDULE, epochs=3, words=12)
     outputs = run_stages(config, root)
     history = read_json(outputs["train"] / "history.json")
     return {

@@ -15,7 +15,7 @@ from paragen_core.composing.consensus import Consensus
 from paragen_core.composing.length import favoured_length
 from paragen_core.evaluation.overlap import OverlapScorer
 from paragen_core.families.recurrent.config.decoding import DecodingConfig
-from paragen_core.families.recurrent.decoding.concatenation import Phrase, beam_search
+from paragen_core.families.recurrent.decoding.concatenation import Phrase, beam_search, captions
 from paragen_core.families.recurrent.decoding.decoder import decode
 from paragen_core.families.recurrent.decoding.imagining import imagine
 from paragen_core.families.recurrent.decoding.template import template
@@ -106,6 +106,14 @@ def test_a_wide_beam_finds_the_likeliest_sentence():
         }
         assert (*words, END)[:2] == max(every, key=every.get)
         assert score == pytest.approx(max(every.values()), abs=1e-4)
+
+
+def test_captions_are_strung_together_up_to_the_target_without_repeats():
+    model, images = toy_model("sentence-concat"), Images.stack(toy_examples(4)[0], CPU)
+    config = DecodingConfig(max_sentences=100, max_words=1, temperature=3.0, target_words=8)
+    assert all(len(set(map(tuple, p))) < len(p) == 100 for p in captions(model, images, config))
+    for paragraph in captions(model, images, config.model_copy(update={"repeat_penalty": 0.5})):
+        assert len(set(map(tuple, paragraph))) == len(paragraph) == 8
 
 
 def test_the_template_merges_a_word_only_where_its_boxes_overlap():

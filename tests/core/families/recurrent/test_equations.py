@@ -12,11 +12,12 @@ from paragen_core.families.recurrent.equations import pooling
 from paragen_core.families.recurrent.equations.building import build_model
 from paragen_core.families.recurrent.equations.coupling import global_topic
 from paragen_core.families.recurrent.equations.hierarchical import sentence_mask
-from paragen_core.families.recurrent.equations.inputs import Images, Paragraphs
+from paragen_core.families.recurrent.equations.inputs import Images, Paragraphs, Sentences
 from paragen_core.families.recurrent.equations.transfer import transfer
 from paragen_core.families.recurrent.equations.word_rnn import WordRNN
 from paragen_core.families.recurrent.kernels import word_loss
 from paragen_core.families.recurrent.storage import load_model, save_model
+from paragen_core.files import read_json, write_json
 from paragen_core.text.vocabulary import END, UNK, Vocabulary
 
 every_preset = pytest.mark.parametrize("preset", distinct_presets())
@@ -55,7 +56,7 @@ def test_losses_and_gradients_equal_the_plain_loops(preset, limits, monkeypatch)
     [
         DecodingConfig(max_words=8),
         DecodingConfig(max_sentences=3, max_words=4, stop_threshold=1.0, trigram_penalty=2.0),
-        DecodingConfig(max_words=12, stop_threshold=0.9, trigram_penalty=0.5),
+        DecodingConfig(max_words=12, stop_threshold=0.9, trigram_penalty=0.5, repeat_penalty=0.7),
     ],
 )
 def test_decoding_equals_the_plain_loops(preset, config, monkeypatch):
@@ -138,6 +139,33 @@ def test_words_that_the_source_lacks_start_from_unk():
     assert torch.equal(target.embedding.weight, source.embedding.weight[rows])
     assert torch.equal(target.output.bias, source.output.bias[rows])
     assert torch.equal(target.rnn.weight_hh_l1, source.rnn.weight_hh_l1)
+
+
+def test_a_word_model_transferred_under_topics_predicts_what_it_did():
+    shape, words = WordModelShape(hidden_size=4), Vocabulary(["a", "b"])
+    source, target = WordRNN(shape, len(words)), WordRNN(shape, len(words), 0, True, 0.5)
+    transfer(source.state_dict(), words, target, words)
+    given = torch.zeros(1, 4), Sentences.stack([[4, 5, 4]]), torch.arange(1)
+    torch.testing.assert_close(target.read(*given).states, source.read(*given).states)
+    assert target.embedding.weight.square().mean().item() == pytest.approx(0.25)
+
+
+@pytest.mark.parametrize("preset", ["recurrent-consensus", "regions-hierarchical", "image-flat"])
+def test_topics_that_grow_cannot_drown_the_words(preset):
+    model, examples = toy_model(preset), toy_examples(4)
+    before = terms(model, *examples)
+    for parameter in model.topic_projection.parameters():
+        parameter.data *= 30
+    torch.testing.assert_close(terms(model, *examples), before, rtol=1e-3, atol=0)
+
+
+def test_a_model_stored_before_topics_were_scaled_keeps_them_free(tmp_path):
+    model, examples = toy_model("recurrent-consensus", "train.model.topic_scale=null"), toy_examples(4)
+    save_model(tmp_path, model, Vocabulary([f"w{i}" for i in range(WORDS - 4)]))
+    stored = read_json(tmp_path / "architecture.json")
+    del stored["model"]["topic_scale"]
+    write_json(tmp_path / "architecture.json", stored)
+    assert torch.equal(terms(load_model(tmp_path, CPU)[0], *examples), terms(model, *examples))
 
 
 @every_preset

@@ -40,7 +40,8 @@ def test_a_step_neither_waits_for_a_copy_nor_reads_a_value_back(preset):
 
 @pytest.mark.parametrize("preset", ["coherent", "image-flat", "reviews"])
 @pytest.mark.parametrize(
-    "changes", [{}, {"trigram_penalty": 2.0, "temperature": 1.0, "rating_contrast": 0.5}]
+    "changes",
+    [{}, {"trigram_penalty": 2.0, "repeat_penalty": 0.5, "temperature": 1.0, "rating_contrast": 0.5}],
 )
 def test_looking_for_finished_sentences_less_often_writes_the_same(preset, changes, monkeypatch):
     model, images = toy_model(preset), Images.stack(toy_examples(24)[0], CPU)

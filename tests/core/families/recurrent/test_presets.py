@@ -5,14 +5,13 @@ import shutil
 from functools import cache
 
 import pytest
-from samples import run_stages, save_siglip, small_params
+from samples import TESTED_PRESETS, run_stages, save_siglip, small_params
 from typer.testing import CliRunner
 
 from paragen.cli.app import app
 from paragen_core.data.prepared import Prepared
 from paragen_core.errors import UserError
 from paragen_core.evaluation.coco_files import read_results
-from paragen_core.families.recurrent.presets import PRESETS
 from paragen_core.serving.describer import Describer
 
 
@@ -28,7 +27,7 @@ def validation(outputs):
     return [(item, outputs.root / prepared.pictures[item.image_id].path) for item in prepared.items("val")]
 
 
-@pytest.mark.parametrize("preset", PRESETS)
+@pytest.mark.parametrize("preset", TESTED_PRESETS)
 def test_the_model_folder_writes_what_was_scored(preset, trained):
     outputs = trained(preset)
     describer, scored = Describer.load(outputs.model), read_results(outputs.predictions("val"))
@@ -40,7 +39,7 @@ def test_the_model_folder_writes_what_was_scored(preset, trained):
 
 def test_only_a_model_that_uses_training_paragraphs_carries_them(trained):
     assert (trained("nearest").model / "memory.json").exists()
-    assert not (trained("coherent").model / "memory.json").exists()
+    assert not (trained("coherent-plus").model / "memory.json").exists()
 
 
 def describe(outputs, *options):

@@ -1,3 +1,4 @@
+import math
 import threading
 from itertools import pairwise
 from types import SimpleNamespace
@@ -13,6 +14,7 @@ from paragen_core.families.recurrent.decoding.decoder import decode
 from paragen_core.families.recurrent.equations.building import build_model
 from paragen_core.families.recurrent.equations.initialisation import initialise
 from paragen_core.families.recurrent.training.examples import (
+    EpochParts,
     Example,
     ParagraphExamples,
     token_counts,
@@ -29,9 +31,10 @@ LARGER = "train.model.hidden_size=32", "train.model.pooled_size=32"
 QUICK = "train.optimizer={learning_rate: 0.01, topic_rate_limit: 0.003, halve_every: null}"
 
 
-def training(folder, count, *assignments, preset="coherent", team=None):
+def training(folder, count, *assignments, preset="coherent-paper", team=None):
     """A trainer, and its `count` examples."""
-    config = toy_config(preset, "train.batch_size=4", "train.optimizer.learning_rate=0.01", *assignments)
+    schedule = "train.batch_size=4", "train.min_steps=1", "train.optimizer.learning_rate=0.01"
+    config = toy_config(preset, *schedule, "train.model.dropout=0", *assignments)
     subjects, paragraphs = toy_examples(count)
     examples = ParagraphExamples(
         [Example(str(n), subjects[n].stars, paragraphs[n]) for n in range(count)],
@@ -124,6 +127,22 @@ def test_the_rate_halves_and_the_limit_spares_the_papers_rate(tmp_path):
 
     assert [rates(0.0001, epoch) for epoch in (5, 6, 11)] == [(1e-4,) * 2, (5e-5,) * 2, (2.5e-5,) * 2]
     assert rates(0.003, 1) == (3e-3, 5e-4)
+
+
+def test_the_rate_cools_down_over_the_epochs_on_texts(tmp_path):
+    schedule = "train.epochs=4", "train.fine_tuning.epochs=1", "train.optimizer.cool_down=0.5"
+    objective = training(tmp_path, 2, *schedule)[0].objective
+    rates = [objective.rates(1 + step // 10, step, 50)[0] for step in (0, 20, 30, 39, 40)]
+    assert rates == pytest.approx([0.01, 0.01, 0.005, 0.0005, 0.0001])
+
+
+@pytest.mark.parametrize(("count", "size"), [(5, 5), (7, 4), (40, 10)])
+def test_epochs_take_turns_at_large_data(count, size, tmp_path, monkeypatch):
+    monkeypatch.setattr("paragen_core.families.recurrent.training.examples._FEWEST_IN_A_PART", 3)
+    parts = EpochParts(training(tmp_path, count, "train.epoch_parts=4")[1])
+    epochs = range(1, 1 + math.ceil(count / size))
+    assert len(parts) == size
+    assert {i for epoch in epochs for i in parts.batch(range(size), CPU, epoch)[2]} == set(range(count))
 
 
 @pytest.mark.parametrize(("min_steps", "steps"), [(1, 3), (4, 5), (80, 9)])
