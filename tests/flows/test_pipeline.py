@@ -231,6 +231,20 @@ def test_the_servers_need_the_password_and_refuse_foreign_origins(served):
         ]
         foreign = httpx.post(url, json=body, auth=admin, headers={"Origin": "https://example.org"})
         assert "access-control-allow-origin" not in foreign.headers
+        # A browser sends MLflow's password by itself. Prefect's page adds it to each request.
+        assert name == "PREFECT" or foreign.status_code == 403
+    pages = f"http://127.0.0.1:{served.env['PARAGEN_PAGES_PORT']}"
+    assert (pages in served.printed, httpx.get(pages).status_code) == (True, 401)
+    assert served.first["run_id"] in httpx.get(pages, auth=admin, timeout=120).text
+
+
+def test_mlflows_clients_are_sent_to_the_server_for_artifacts(served):
+    with httpx.Client(auth=("admin", served.password), timeout=60) as client:
+        api, run_id = f"http://127.0.0.1:{served.env['PARAGEN_MLFLOW_PORT']}/api/2.0", served.first["run_id"]
+        run = client.get(f"{api}/mlflow/runs/get?run_id={run_id}").json()["run"]
+        assert run["info"]["artifact_uri"] == f"mlflow-artifacts:/{run_id}/artifacts"
+        history = client.get(f"{api}/mlflow-artifacts/artifacts/{run_id}/artifacts/history.json").json()
+    assert history == served.read("outputs/train/history.json")
 
 
 def test_s_max_reruns_from_generate_and_a_restored_result_is_published_once(connected):

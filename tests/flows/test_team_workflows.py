@@ -130,13 +130,34 @@ def test_a_hopeless_training_is_stopped(tmp_path, tiny_backbone):
     ]
 
 
-def test_retraining_promotes_a_better_model_and_refuses_a_worse_one(tmp_path):
+def learning_project(parent, *assignments):
+    """Twelve epochs beat the controls, and one does not."""
     features = "extract.image_size=128", "extract.layer=-2"
     sizes = "train.model.hidden_size=96", "train.model.pooled_size=128"
     rates = "train.batch_size=32", "train.optimizer.learning_rate=0.003"
     selection = *QUICK, "evaluate.selection=[cider_no_length]", "train.selection.every=99", "train.epochs=1"
-    changes = *features, *sizes, *selection, *rates, "retrain.push=true"
-    project = UserProject(tmp_path, "timm/resnet18.a1_in1k", *changes, images=900, PARAGEN_WORKERS="0")
+    changes = *features, *sizes, *selection, *rates, *assignments
+    return UserProject(parent, "timm/resnet18.a1_in1k", *changes, images=900, PARAGEN_WORKERS="0")
+
+
+def test_a_model_that_passes_the_gate_waits_for_approval(tmp_path):
+    project = learning_project(tmp_path, "train.epochs=12", "retrain.approval=true")
+    result = project.call("paragen", "schedule", "--once", "--json")
+    first, again = json.loads(result.stdout), project.json("schedule", "--once")
+    assert (first["decision"], again["decision"], again["version"], ran(again)) == (
+        "pending",
+        "pending",
+        "1",
+        [],
+    )
+    assert project.mlflow.get_registered_model("my-project").aliases == {}
+    project.call(*re.search("`(paragen promote .*?)`", result.stderr)[1].split())
+    champion = project.mlflow.get_model_version_by_alias("my-project", "champion")
+    assert (champion.run_id, champion.tags["reason"][:11]) == (first["run_id"], "approved by")
+
+
+def test_retraining_promotes_a_better_model_and_refuses_a_worse_one(tmp_path):
+    project = learning_project(tmp_path, "retrain.push=true")
     project.call("git", "clone", "-q", "--bare", ".", tmp_path / "origin.git")
     project.call("git", "remote", "add", "origin", tmp_path / "origin.git")
     project.dvc("remote", "add", "--local", "-d", "store", tmp_path / "store")

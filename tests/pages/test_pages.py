@@ -114,8 +114,8 @@ def test_votes_by_keyboard_are_blind_survive_a_restart_and_reach_the_leaderboard
     with serving(team.project) as restarted:
         page.goto(restarted)
         rows = page.locator("#leaderboard tbody tr").all_inner_texts()
-        assert "100%\n57 to 100, 5 images" in rows[0]
-        assert "0%\n0 to 43, 5 images" in rows[1]
+        assert "100%\n57 to 100\n5 images" in rows[0]
+        assert "0%\n0 to 43\n5 images" in rows[1]
         page.goto(f"{restarted}/compare/{team.poor}/{team.good}/result")
         assert page.inner_text("#verdict") == f"People prefer {MARKUP}."
         assert page.locator("td.text").all_inner_texts() == [MARKUP]
@@ -128,7 +128,9 @@ def test_votes_by_keyboard_are_blind_survive_a_restart_and_reach_the_leaderboard
 def test_sides_are_shuffled_and_each_voter_has_one_vote_on_an_image(team):
     def vote_left(voter):
         ballot = {"voter": voter, "image": team.written[0]["image_id"], "choice": "left"}
-        return team.client.post(f"/compare/{team.good}/{team.poor}", data=ballot).status_code
+        return team.client.post(
+            f"/compare/{team.good}/{team.poor}", data=ballot, headers={"Origin": team.url}
+        ).status_code
 
     assert {vote_left(f"{word} {number}") for number in range(24) for word in ("voter", "Voter")} == {303}
     assert len(team.votes.all()) == 24
