@@ -84,7 +84,7 @@ def ask_host(stage: str) -> int | None:
 
 def serve(load: Callable[[str], None], run: Callable[[str], None]) -> None:
     """One stage at a time. `load` imports what it needs, and must start no thread and touch no GPU."""
-    listener = socket.socket(fileno=os.dup(1))
+    listener, own_errors = socket.socket(fileno=os.dup(1)), os.dup(2)
     while True:
         with listener.accept()[0] as caller, caller.makefile("rb") as request:
             for theirs, own in zip(socket.recv_fds(caller, 1, len(_STREAMS))[1], _STREAMS, strict=True):
@@ -98,4 +98,6 @@ def serve(load: Callable[[str], None], run: Callable[[str], None]) -> None:
             fork = multiprocessing.get_context("fork").Process(target=run, args=[stage])
             fork.start()
             fork.join()
+            for stream in _STREAMS:  # whoever reads the caller's output waits until it is closed
+                os.dup2(own_errors, stream)
             caller.sendall(str(fork.exitcode).encode())
