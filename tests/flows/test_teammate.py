@@ -42,7 +42,7 @@ def team(archive, parent):
 def clone(server, teammate):
     """A bundle stands for the team's git host."""
     server.call("git", "add", ".")
-    server.call("git", *git_identity(server.root), "commit", "-m", "Share")
+    server.call("git", *git_identity(server.root), "commit", "--allow-empty", "-m", "Share")
     server.call("git", "bundle", "create", "../bundle", "--all")
     teammate.call("git", "clone", "-q", shutil.copy(server.root.parent / "bundle", teammate.root.parent), ".")
 
