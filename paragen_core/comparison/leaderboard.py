@@ -164,15 +164,11 @@ def one_per_model(records: Sequence[RunRecord]) -> list[RunRecord]:
 
 
 def _newest(twins: Sequence[RunRecord]) -> RunRecord:
-    decided = max(twins, key=lambda run: (run.is_champion, bool(run.decision)))
-    return replace(
-        twins[-1],
-        started=twins[0].started,
-        swept={key: is_log for run in twins for key, is_log in run.swept.items()},
-        is_champion=decided.is_champion,
-        decision=decided.decision,
-        reason=decided.reason,
-    )
+    """Under the id and the name of the one that was decided on, if any."""
+    known = max(reversed(twins), key=lambda run: (run.is_champion, bool(run.decision)))
+    identity = {name: getattr(known, name) for name in ("id", "name", "is_champion", "decision", "reason")}
+    swept = {key: is_log for run in twins for key, is_log in run.swept.items()}
+    return replace(twins[-1], started=twins[0].started, swept=swept, **identity)
 
 
 def _by_recipe(runs: Sequence[RunRecord]) -> list[list[RunRecord]]:

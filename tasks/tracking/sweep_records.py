@@ -36,7 +36,9 @@ def outcomes_of(summary: Summary) -> list[dict[str, Any]]:
 
 def _swept(summary: Summary) -> dict[str, bool]:
     """Summaries up to 0.3.0 do not say."""
-    return dict(summary.get("swept", dict.fromkeys(summary["trials"][0]["params"], False)))
+    first, *others = (trial["params"] for trial in summary["trials"])
+    differing = {key: False for key in first if any(other[key] != first[key] for other in others)}
+    return dict(summary.get("swept", differing))
 
 
 def _name(summary: Summary, trial: Mapping[str, Any], label: str, preset: str) -> str:

@@ -41,7 +41,13 @@ def test_a_project_of_0_2_0_is_reported_promoted_and_retrained(tmp_path, monkeyp
     assert (outcome["version"], "train" in ran(outcome)) == ("3", True)
     assert outcome["reason"].endswith("Its recipe is not the champion's: generate.max_sentences is 12, not 5")
     assert int(registry.champion().version) == {"promoted": 3, "refused": 1}[outcome["decision"]]
-    user.call("paragen", "report")
+    assert "Left out: 2 runs scored on other validation data" in user.call("paragen", "report").stderr
+    user.call("paragen", "report", "--rescore", "--out", "report.csv")
+    rows = {row["run_id"]: row for row in csv.DictReader((root / "report.csv").read_text().splitlines())}
+    assert rows.keys() == {old.run_id, loser, outcome["run_id"]}
+    assert float(rows[old.run_id]["val_cider"]) == pytest.approx(
+        tracker.client.get_run(old.run_id).data.metrics["val_cider"]
+    )
 
     # The old champion meets the new model on the images that it held out, and by scores that it never had.
     user.dvc("exp", "apply", f"{outcome['git_ref']}-exp")

@@ -40,9 +40,9 @@ def test_only_runs_of_one_recipe_and_origin_are_seeds():
 
 
 def test_a_model_that_was_scored_twice_is_one_row_and_stays_the_champion():
-    first, again = (replace(record(n, f"run {n}", cider=4), model="same") for n in (1, 3))
+    first, again = (replace(record(n, f"run {n}", cider=n + 1), model="same") for n in (1, 3))
     board = leaderboard([again, record(2, "rival"), replace(first, is_champion=True)])
-    assert [(row.name, row.is_champion) for row in board.rows] == [("run 3", True), ("rival", False)]
+    assert [(row.name, row.is_champion) for row in board.rows] == [("run 1", True), ("rival", False)]
     assert "+2.00" in board.findings[0]
 
 

@@ -5,8 +5,10 @@ from made_up import prepare_scenes, publish_made_up, sweep_made_up
 from projects import new_project
 
 from paragen.cli.display import show_sweep
+from paragen.tasks.tracking import publishing
 from paragen.tasks.tracking.decisions import recording_failure
 from paragen.tasks.tracking.gathering import gather
+from paragen.tasks.tracking.keys import SWEEP_SUMMARY, SWEEP_TAG
 from paragen.tasks.tracking.registry import Registry
 from paragen.tasks.tracking.run_records import Records
 from paragen.tasks.tracking.tracker import Tracker
@@ -98,3 +100,19 @@ def test_mlflows_views_open_on_the_key_scores_and_on_paragraphs_by_image(project
     assert min(key for key in client.get_run(run_id).data.metrics if "/" in key).endswith("selection score")
     table = read_json(Path(client.download_artifacts(run_id, "samples.json", tmp_path)))
     assert [column for column in table["columns"] if column != "image"][:2] == ["image_id", "paragraph"]
+
+
+def test_the_winner_and_test_rerun_that_earlier_releases_stored_are_one_row(project, monkeypatch):
+    monkeypatch.setattr(publishing, "_with_other_splits", lambda *_: None)
+    tracker, trials = Tracker(project), []
+    for number in (1, 2):
+        changes = {"generate.max_sentences": number, "train.epochs": 3}
+        run = {"run_id": publish_made_up(project, 20 + number, changes), "experiment": f"s-41ee0f-{number}"}
+        trials.append({"number": number, "params": changes, "runs": [run]})
+    rerun = {"run_id": publish_made_up(project, 22, changes | WITH_TEST), "experiment": "s-41ee0f-2-test"}
+    summary = {"name": "s-41ee0f", "trials": trials, "best": trials[1] | {"test_runs": [rerun]}}
+    tracker.client.log_dict(tracker.create_run("s-41ee0f", {SWEEP_TAG: "s-41ee0f"}), summary, SWEEP_SUMMARY)
+    for references in ([], ["s-41ee0f"]):
+        board = leaderboard(gather(Records(tracker), references).records)
+        assert [(row.score, row.test.get("cider")) for row in board.rows] == [(22, 21), (21, None)]
+    assert board.winner.name == "trial-2 S_max=2 coherent-small s-41ee0f"
