@@ -73,7 +73,7 @@ def test_refused_and_failed_rounds_show_and_the_champion_is_rescored(tmp_path, t
     parameters.write_text(parameters.read_text().replace("val_share: 0.25", "val_share: 0.35"))
     refused = project.json("schedule", "--once")
     assert refused["decision"] == "refused"
-    write_table(project.table.parent, 12)
+    write_table(project.table.parent, 32)
     project.call("paragen", "schedule", "--once", status=2)
 
     runs = listed(project)
