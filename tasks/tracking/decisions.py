@@ -7,6 +7,7 @@ from contextlib import contextmanager, suppress
 from mlflow.entities import Run
 
 from paragen.tasks.project.folder import Project
+from paragen.tasks.servers.launching import without_credentials
 from paragen.tasks.tracking.registry import Registry, decisions_about
 from paragen.tasks.tracking.run_records import figures_of
 from paragen.tasks.tracking.tracker import Tracker, reaching_mlflow
@@ -37,7 +38,8 @@ def recording_failure(project: Project) -> Iterator[None]:
     try:
         yield
     except Exception as error:
-        tags = {"decision": FAILED, "reason": (str(error) or type(error).__name__)[:_LONGEST_REASON]}
+        reason = without_credentials(str(error)) or type(error).__name__
+        tags = {"decision": FAILED, "reason": reason[:_LONGEST_REASON]}
         with suppress(UserError), reaching_mlflow():  # MLflow may be what failed
             tracker = Tracker(project)
             run_id = tracker.create_run(f"failed round of {time.strftime('%F %T')}", tags)

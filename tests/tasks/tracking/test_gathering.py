@@ -73,7 +73,7 @@ def test_what_is_left_out_and_what_was_decided_are_gathered(project):
     registry.promote_by_hand(registry.register(new))
     registry.roll_back()
     with pytest.raises(UserError), recording_failure(project):
-        raise UserError("The data is gone.")
+        raise UserError("https://ada:secret@git.example is gone.")
     tracker.client.set_terminated(tracker.create_run("a training", {}), "KILLED")
 
     comparison = gather(Records(tracker))
@@ -87,7 +87,7 @@ def test_what_is_left_out_and_what_was_decided_are_gathered(project):
         ("2", "promoted", "by hand"),
         ("2", "rolled back", "by hand, to version 1"),
         ("1", "promoted", "by a rollback from version 2"),
-        ("", "failed", "The data is gone."),
+        ("", "failed", "https://git.example is gone."),
     ]
     page = html_report("report", comparison)
     assert all(
