@@ -12,6 +12,7 @@ from paragen.tasks.project.folder import Project
 from paragen.tasks.sweeps.trials import Outcome, by_rank
 from paragen.tasks.tracking.keys import (
     EXPERIMENT_TAG,
+    KEY_SCORES,
     NAMED,
     PARENT,
     PRESET,
@@ -78,7 +79,10 @@ class SweepRun(ExitStack):
             report = html_report(self.name, Comparison(records, unfinished_trials(summary, self._started)))
             self._client.log_text(self.run_id, report, "report.html")
             tags = {"mlflow.note.content": " ".join(summary["findings"])}
-            self._tracker.log(self.run_id, {"best_val_selection": summary["best"]["score"]}, tags=tags)
+            # The dashboard folds a sweep's trials away, and would have nothing to chart.
+            best = summary["best"]["metrics"]["val"] | {"selection": summary["best"]["score"]}
+            scores = {key: best[name] for name, key in KEY_SCORES.items() if best.get(name) is not None}
+            self._tracker.log(self.run_id, {"best_val_selection": best["selection"], **scores}, tags=tags)
 
 
 def _mean_metrics(runs: Sequence[dict[str, Any]]) -> dict[str, Figures]:

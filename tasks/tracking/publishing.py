@@ -18,6 +18,7 @@ import paragen_core
 from paragen.tasks.project import requirements
 from paragen.tasks.project.folder import Project
 from paragen.tasks.tracking.keys import (
+    KEY_SCORES,
     MODEL_ARTIFACT,
     OTHER_RESULT_ID,
     PUBLISHED,
@@ -39,15 +40,6 @@ from paragen_core.files import read_json
 from paragen_core.stages.outputs import Manifest, Outputs
 
 _NOT_IN_A_NAME = re.compile(r"[^\w.-]+")
-# MLflow's chart view sorts by key, capitals first, and puts keys that have no slash last.
-_KEY_SCORES = {
-    "val_selection": "Key scores/1 selection score",
-    "val_supported": "Key scores/2 supported",
-    "val_coverage": "Key scores/3 coverage",
-    "val_meteor": "Key scores/4 METEOR",
-    "val_cider": "Key scores/5 CIDEr",
-    "val_words": "Key scores/6 words",
-}
 
 
 def publish(project: Project) -> str:
@@ -151,7 +143,7 @@ def result_metrics(results: Results, selection: Sequence[str]) -> dict[str, floa
         for control, control_scores in results.controls[split].items():
             figures |= {f"{control}/{split}_{name}": value for name, value in control_scores.items()}
         figures |= {f"references/{split}_{name}": value for name, value in results.references[split].items()}
-    figures |= {key: figures.get(name) for name, key in _KEY_SCORES.items()}
+    figures |= {key: figures.get(f"val_{name}") for name, key in KEY_SCORES.items()}
     return {name: value for name, value in figures.items() if value is not None}
 
 

@@ -50,6 +50,7 @@ def test_a_sweep_and_its_report_rank_the_mean_over_seeds(project, capsys):
     assert (summary["best"]["number"], summary["best"]["seed_scores"]) == (2, [25, 24])
     assert "24.00 to 25.00 over 2 seeds, and the runner-up 16.00 to 30.00" in summary["findings"][1]
     records = Records(Tracker(project))
+    assert records.tracker.client.get_run(summary["run_id"]).data.metrics["Key scores/5 CIDEr"] == 24.5
     for references in ([], ["s-41ee0f"], ["s-41ee0f-1", "trial-2 S_max=2 coherent-small s-41ee0f"]):
         board = leaderboard(gather(records, references).records)
         assert [(row.name, row.score) for row in board.rows] == [
