@@ -16,12 +16,12 @@ MODEL_ARTIFACT, SWEEP_SUMMARY, TRAINING_PICTURES = "model", "summary.json", "tra
 PARENT_VARIABLE, NAME_VARIABLE = "PARAGEN_PARENT_MLFLOW_RUN", "PARAGEN_MLFLOW_RUN_NAME"
 """What the process that trains is told about its run."""
 
-# MLflow's chart view sorts by key, capitals first, and puts keys that have no slash last.
+# MLflow's chart view sorts by key, puts keys that have no slash last, and cuts long titles.
 KEY_SCORES = {
-    "selection": "Key scores/1 selection score",
-    "supported": "Key scores/2 supported",
-    "coverage": "Key scores/3 coverage",
-    "meteor": "Key scores/4 METEOR",
-    "cider": "Key scores/5 CIDEr",
-    "words": "Key scores/6 words",
+    "selection": "1 top/1 selection",
+    "supported": "1 top/2 supported",
+    "coverage": "1 top/3 coverage",
+    "meteor": "1 top/4 METEOR",
+    "cider": "1 top/5 CIDEr",
+    "words": "1 top/6 words",
 }

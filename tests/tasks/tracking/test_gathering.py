@@ -50,7 +50,7 @@ def test_a_sweep_and_its_report_rank_the_mean_over_seeds(project, capsys):
     assert (summary["best"]["number"], summary["best"]["seed_scores"]) == (2, [25, 24])
     assert "24.00 to 25.00 over 2 seeds, and the runner-up 16.00 to 30.00" in summary["findings"][1]
     records = Records(Tracker(project))
-    assert records.tracker.client.get_run(summary["run_id"]).data.metrics["Key scores/5 CIDEr"] == 24.5
+    assert records.tracker.client.get_run(summary["run_id"]).data.metrics["1 top/5 CIDEr"] == 24.5
     for references in ([], ["s-41ee0f"], ["s-41ee0f-1", "trial-2 S_max=2 coherent-small s-41ee0f"]):
         board = leaderboard(gather(records, references).records)
         assert [(row.name, row.score) for row in board.rows] == [
@@ -98,7 +98,7 @@ def test_what_is_left_out_and_what_was_decided_are_gathered(project):
 
 def test_mlflows_views_open_on_the_key_scores_and_on_paragraphs_by_image(project, tmp_path):
     client, run_id = Tracker(project).client, publish_made_up(project, 20)
-    assert min(key for key in client.get_run(run_id).data.metrics if "/" in key).endswith("selection score")
+    assert min(key for key in client.get_run(run_id).data.metrics if "/" in key) == "1 top/1 selection"
     table = read_json(Path(client.download_artifacts(run_id, "samples.json", tmp_path)))
     assert [column for column in table["columns"] if column != "image"][:2] == ["image_id", "paragraph"]
 
