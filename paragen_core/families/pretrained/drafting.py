@@ -109,7 +109,8 @@ class Drafter:
             scores += (
                 self.guidance * draft.expected.steering(tokens) * [token not in said for token in tokens]
             )
-        if draft.avoided:
+        # Within a word, avoiding "shirt" would give "t-jacket".
+        if draft.avoided and not candidate.text.endswith("-"):
             scores[[chat.word(token) in draft.avoided for token in tokens]] = -np.inf
         if candidate.temperature:
             scores += candidate.temperature * draft.chance.gumbel(size=len(tokens))

@@ -1,8 +1,14 @@
 """Which candidate becomes the next sentence, by a scripted checker."""
 
+from types import SimpleNamespace
+
+import numpy as np
 import pytest
 from scripted_checker import Scripted, chosen
 
+from paragen_core.families.pretrained.config.generate import ChoosingConfig
+from paragen_core.families.pretrained.drafting import Drafter
+from paragen_core.families.pretrained.drafts import Candidate, Draft, Outlook
 from paragen_core.families.pretrained.prose import joined, with_stop
 
 
@@ -63,6 +69,18 @@ def test_a_denial_cannot_be_checked_and_so_is_refused():
 def test_a_thing_that_was_refused_is_avoided_from_then_on():
     chosen(["A red gondola is under a bridge."], checker=Scripted(), avoided=(avoided := set()))
     assert avoided == {"bridge"}
+
+
+@pytest.mark.parametrize(("begun", "written"), [("A", "A jacket"), ("A t-", "A t-shirt")])
+def test_a_word_is_avoided_whole_and_not_as_part_of_another(begun, written):
+    words = ["shirt", "jacket"]
+    chat = SimpleNamespace(
+        word=words.__getitem__, text=lambda ids: f"{begun} {words[ids[0]]}".replace("- ", "-")
+    )
+    outlook = Outlook([0, 1], np.log([0.9, 0.1]))
+    candidate = Candidate(Draft(0, None, None, outlook, avoided={"shirt"}), 1, 0, outlook, text=begun)
+    Drafter(SimpleNamespace(chat=chat), ChoosingConfig(), None, [0])._add_token(candidate)
+    assert candidate.text == written
 
 
 def test_sentences_end_and_join_as_their_script_has_it():
