@@ -85,7 +85,8 @@ def test_coverage_chooses_epochs_with_no_judge_in_the_train_stage():
         assert score(["A red bus.", "A brown dog."])["val_selection"] == 100
         assert score(["A red bus.", "A red bus."])["val_selection"] == 0
     used = {file.stem for file in source_files("train", params().train) if "evaluation" in file.parts}
-    assert used <= {"epoch_scores", "coverage", "scorer", "overlap", "meteor", "tokenizer", "java"}
+    meteor = {"meteor", "paraphrases", "tokenizer", "java"}
+    assert used <= {"epoch_scores", "coverage", "scorer", "overlap", *meteor}
 
 
 def test_colours_and_counts_are_compared_where_both_sides_give_them():
