@@ -1,5 +1,5 @@
 # The lambdas in docs/results.md. Under Adam, little but their ratio matters.
-# The stop unit, which lambda_sentence trains, decides only where there is no target length.
+# The stop unit, which lambda_sentence trains, ends a paragraph only where there is no target length.
 method: grid
 seeds: [0, 1, 2]
 test: none
