@@ -209,7 +209,7 @@ def test_a_parameter_makes_its_own_stage_stale(project, assignment, stage):
 
 def test_changed_code_makes_the_stages_that_use_it_stale(project, tmp_path):
     changed = shutil.copytree(Path(paragen_core.__file__).parent, tmp_path / "paragen_core")
-    with (changed / "families/recurrent/decoding/trigrams.py").open("a") as file:
+    with (changed / "families/recurrent/decoding/repeats.py").open("a") as file:
         file.write("CHANGED = True\n")
     assert stale(project, PYTHONPATH=f"{tmp_path}:{project.env.get('PYTHONPATH', tmp_path)}") == {
         "train",
