@@ -127,7 +127,7 @@ def test_the_mlflow_run_has_everything(original):
         assert [point.step for point in client.get_metric_history(run_id, f"epoch/{name}")] == [1, 2]
     assert all(tags[name] for name in ("data_version", "code_version.train", "mlflow.source.git.commit"))
     samples = json.loads(Path(client.download_artifacts(run_id, "samples.json")).read_text())
-    assert samples["columns"][:3] == ["image", "paragraph", "reference"]
+    assert samples["columns"][:4] == ["image", "image_id", "paragraph", "reference"]
     assert samples["data"][0][0]["type"] == "image"
 
 
