@@ -7,11 +7,12 @@ from dataclasses import dataclass
 import numpy as np
 import torch
 
+from paragen_core.composing.expectations import Expectations
 from paragen_core.families.pretrained.chat import Chat
 from paragen_core.families.pretrained.config.decoding import DecodingConfig
 from paragen_core.families.pretrained.context import Context, Piece
 from paragen_core.families.pretrained.drafts import Candidate, Draft, Outlook
-from paragen_core.families.pretrained.expecting import Expectations
+from paragen_core.families.pretrained.expecting import Expected
 from paragen_core.families.pretrained.language_model import LanguageModel
 from paragen_core.families.pretrained.prose import count_words, ends_sentence, has_stop, joined, with_stop
 from paragen_core.features.subjects import Subject
@@ -64,7 +65,7 @@ class Drafter:
             Draft(
                 place,
                 np.random.default_rng([*subjects[place].seed, self.config.seed]),
-                self.expectations.of(pictures[place], chat) if self.expectations else None,
+                Expected.of(pictures[place], self.expectations, chat) if self.expectations else None,
                 outlook,
             )
             for place, outlook in enumerate(Outlook.of(logits, chat.special))

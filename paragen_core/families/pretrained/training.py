@@ -6,11 +6,11 @@ from typing import Any
 
 import torch
 
+from paragen_core.composing.expectations import Expectations
 from paragen_core.composing.length import favoured_length
 from paragen_core.families.base import Inputs, Training
 from paragen_core.families.pretrained.config.train import TrainConfig
 from paragen_core.families.pretrained.examples import ParagraphExamples, example_of
-from paragen_core.families.pretrained.expecting import Expectations
 from paragen_core.families.pretrained.language_model import LanguageModel
 from paragen_core.families.pretrained.objective import FineTuning
 from paragen_core.families.pretrained.plain_writer import PlainWriter

@@ -8,6 +8,7 @@ from typing import Any, Self
 
 from torch import Tensor
 
+from paragen_core.composing.expectations import Expectations
 from paragen_core.families.base import Inputs, Writer
 from paragen_core.families.pretrained.checking import Checker
 from paragen_core.families.pretrained.choosing import choose
@@ -15,7 +16,6 @@ from paragen_core.families.pretrained.config.generate import ChoosingConfig
 from paragen_core.families.pretrained.context import Context
 from paragen_core.families.pretrained.contrast import ContrastedContext
 from paragen_core.families.pretrained.drafting import Choose, Drafter
-from paragen_core.families.pretrained.expecting import Expectations
 from paragen_core.families.pretrained.language_model import LanguageModel
 from paragen_core.families.pretrained.plain_writer import PlainWriter
 from paragen_core.families.pretrained.tuning import Tuning, base_of

@@ -6,8 +6,9 @@ import pytest
 import torch
 from scripted_checker import Scripted, chosen
 
+from paragen_core.composing.expectations import Expectations
 from paragen_core.families.pretrained.drafts import Outlook
-from paragen_core.families.pretrained.expecting import Expectations
+from paragen_core.families.pretrained.expecting import Expected
 
 WORDS = ["a", "gondola", "canal", "camel", "dune", "red", "oar", "unseen"]
 CHAT = SimpleNamespace(
@@ -30,7 +31,7 @@ def expectations():
 
 @pytest.fixture
 def canal(expectations):
-    return expectations.of(picture(0, 99), CHAT)
+    return Expected.of(picture(0, 99), expectations, CHAT)
 
 
 def test_a_new_image_is_expected_to_have_the_words_of_those_like_it(canal):
@@ -48,7 +49,7 @@ def test_a_word_of_one_text_is_not_kept_and_counts_neither_way(expectations, can
 
 
 def test_no_colour_is_favoured_for_being_usual_in_such_images(expectations, canal):
-    assert canal.steering([5]) == expectations.of(picture(1, 99), CHAT).steering([5])
+    assert canal.steering([5]) == Expected.of(picture(1, 99), expectations, CHAT).steering([5])
 
 
 def test_only_doubtful_things_are_asked_about(canal):
