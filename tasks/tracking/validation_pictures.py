@@ -46,7 +46,8 @@ def log_validation_pictures(tracker: Tracker, run_id: str, outputs: Outputs) -> 
     prepared = Prepared(outputs["prepare"])
     items = prepared.items("val")
     key = pictures_key(tracker.client.get_run(run_id).data.tags["val_version"], [item.name for item in items])
-    if holder_of(tracker, key, ViewType.ACTIVE_ONLY):
+    # A publish that is repeated has dropped the run's artifacts, but not its tags.
+    if holder_of(tracker, key, ViewType.ACTIVE_ONLY) not in (None, run_id):
         return
     with tempfile.TemporaryDirectory() as scratch:
         with ZipFile(Path(scratch, _ARCHIVE), "w") as archive:

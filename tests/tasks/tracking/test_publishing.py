@@ -34,4 +34,4 @@ def test_an_ordinary_user_can_repeat_an_interrupted_publish_of_cached_outputs(tm
     (run,) = tracker.runs()
     assert PUBLISHED in run.data.tags
     kept = {artifact.path for artifact in tracker.client.list_artifacts(run.info.run_id)}
-    assert kept >= {"evaluate", "history.json", "model", "samples.json"}
+    assert kept >= {"evaluate", "history.json", "model", "samples.json", "validation_pictures.zip"}
