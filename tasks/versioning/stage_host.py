@@ -15,6 +15,7 @@ from collections.abc import Callable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
+import paragen_core
 from paragen.tasks.project.tether import tethered
 
 _ADDRESS = "PARAGEN_STAGE_HOST"
@@ -24,10 +25,16 @@ _STREAMS = [1, 2]
 _READ_ONCE = ("OMP_NUM_THREADS", "CUDA_VISIBLE_DEVICES")
 
 
+def _settled(env: Mapping[str, str]) -> list[object]:
+    """What a host keeps from its start. With edited code, it would store old results under the new digest."""
+    sources = Path(paragen_core.__file__).parent.rglob("[!.]*.py")
+    return [*map(env.get, _READ_ONCE), {file: file.stat().st_mtime_ns for file in sources}]
+
+
 class _Host(ExitStack):
     def __init__(self, folder: Path, env: Mapping[str, str]) -> None:
         super().__init__()
-        self.settled = [env.get(name) for name in _READ_ONCE]
+        self.settled = _settled(env)
         # Only its owner can enter the folder. It is under /tmp, because a socket's path must stay short.
         private = self.enter_context(tempfile.TemporaryDirectory(prefix="paragen-", dir="/tmp"))
         self.address = f"{private}/host"
@@ -60,7 +67,7 @@ def hosted(root: Path, home: Path, env: Mapping[str, str]) -> Iterator[dict[str,
         return
     with keeping_hosts():
         host = _kept.get().pop(root, None)
-        if host and host.settled != [env.get(name) for name in _READ_ONCE]:
+        if host and host.settled != _settled(env):
             host.close()
             host = None
         with ExitStack() as on_error:

@@ -16,8 +16,10 @@ def hosts():
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="stages are forked on Linux alone")
-def test_a_host_lasts_through_a_sweep_passes_on_mistakes_and_ends_with_an_error(tmp_path):
+def test_a_host_lasts_through_a_sweep_until_an_error_or_an_edit_of_the_code(tmp_path, monkeypatch):
     root = new_project(tmp_path).root
+    (code := tmp_path / "core").mkdir()
+    monkeypatch.setattr("paragen_core.__file__", str(code / "__init__.py"))
 
     def stage(then=lambda: None, **variables):
         with hosted(root, root, environment()) as env:
@@ -37,4 +39,8 @@ def test_a_host_lasts_through_a_sweep_passes_on_mistakes_and_ends_with_an_error(
             stage(then=lambda: 1 / 0)
         assert hosts() == set()
         assert stage().returncode == 0
+        second = hosts()
+        (code / "edited.py").touch()
+        assert stage().returncode == 0
+        assert hosts().isdisjoint(second)
     assert hosts() == set()
