@@ -1,10 +1,8 @@
 """From pictures to paragraphs, with a model folder alone."""
 
-import hashlib
 from collections.abc import Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass
-from io import BytesIO
 from itertools import chain, islice, pairwise, tee
 from pathlib import Path
 from typing import Any, Self, TypeVar
@@ -14,17 +12,16 @@ import torch
 from PIL import Image
 
 from paragen_core.batching import batched
-from paragen_core.data.images import BadImageError, as_shown, open_image
+from paragen_core.data.images import BadImageError
 from paragen_core.errors import UserError
 from paragen_core.families.base import Writer
 from paragen_core.features.caching import BATCH_SIZE
 from paragen_core.features.encoder import Encoder, reopen_encoder
 from paragen_core.features.spec import EncoderSpec
 from paragen_core.features.subjects import Subject, seed_of
-from paragen_core.files import file_digest
 from paragen_core.serving.model_folder import encoder_in, load_model_folder
+from paragen_core.serving.opening import ImageLike, opened
 
-ImageLike = str | Path | bytes | Image.Image
 Given = TypeVar("Given", bound=ImageLike)
 MAX_SAMPLES = 100
 _FEWEST_AT_ONCE, MOST_AT_ONCE = 8, 64
@@ -154,15 +151,10 @@ class Describer:
     def _load(self, image: ImageLike, stars: int | None) -> _Loaded | BadImageError:
         try:
             self.check_rating(stars)
-            if isinstance(image, Image.Image):
-                picture, digest = as_shown(image), hashlib.sha256(image.tobytes()).hexdigest()
-            elif isinstance(image, bytes):
-                picture, digest = open_image(BytesIO(image)), hashlib.sha256(image).hexdigest()
-            else:
-                picture, digest = open_image(Path(image)), file_digest(Path(image))
+            one = opened(image)
         except UserError as fault:
             return BadImageError(str(fault))
-        return _Loaded(self._encoder.pixels(picture), digest, stars)
+        return _Loaded(self._encoder.pixels(one.picture), one.digest, stars)
 
 
 def _batches(

@@ -12,8 +12,8 @@ import paragen
 from paragen.pages.site import Site, ThisSite
 from paragen.tasks.tracking.model_references import downloaded_model
 from paragen_core.comparison.runs import reads_stars
-from paragen_core.data.images import open_image
 from paragen_core.errors import UserError
+from paragen_core.serving.opening import Opened, opened
 
 if TYPE_CHECKING:
     from paragen_core.serving.describer import Describer
@@ -36,21 +36,22 @@ class ChampionWriter:
             raise HTTPException(503, "Many photographs are waiting. Try again")
         try:
             with self._turn:
-                picture = open_image(io.BytesIO(content))
-                picture.thumbnail((_LONGEST_SIDE, _LONGEST_SIDE))
-                picture.save(jpeg := io.BytesIO(), "JPEG")
-                return self._describe(str(champion.run_id), content, stars), jpeg.getvalue()
+                image = opened(content)
+                paragraph = self._describe(str(champion.run_id), image, stars)
+                image.picture.thumbnail((_LONGEST_SIDE, _LONGEST_SIDE))
+                image.picture.save(jpeg := io.BytesIO(), "JPEG")
+                return paragraph, jpeg.getvalue()
         finally:
             self._places.release()
 
-    def _describe(self, run_id: str, content: bytes, stars: int | None) -> str:
+    def _describe(self, run_id: str, image: Opened, stars: int | None) -> str:
         if run_id in self._loaded:
-            return self._loaded[run_id].describe([content], stars=stars)[0]
+            return self._loaded[run_id].describe([image], stars=stars)[0]
         self._loaded.clear()
         with downloaded_model(self._site.tracker.client, run_id) as folder:
             describer = paragen.load(folder)
             # Parts of a model are read on first use, so its files stay until then.
-            (paragraph,) = describer.describe([content], stars=stars)
+            (paragraph,) = describer.describe([image], stars=stars)
         self._loaded[run_id] = describer
         return paragraph
 
