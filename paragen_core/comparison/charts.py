@@ -15,8 +15,7 @@ from matplotlib.ticker import LogLocator, MaxNLocator, NullFormatter
 from paragen_core.comparison.dimensions import Dimension, dimensions
 from paragen_core.comparison.gathered import Event
 from paragen_core.comparison.leaderboard import Leaderboard, Row
-from paragen_core.comparison.names import short_value
-from paragen_core.comparison.rendering import score_label
+from paragen_core.comparison.names import score_label, short_value
 from paragen_core.evaluation.results import selection_score
 
 _MOST_CURVES, _MOST_TICKS = 6, 6
@@ -35,7 +34,7 @@ def _chart(image: io.BytesIO, x_label: str, y_label: str, height: float = 2.9) -
     with matplotlib.rc_context(_STYLE):  # type: ignore[arg-type]
         figure = Figure(figsize=(4.1, height), layout="constrained")
         axes = figure.subplots()
-        axes.set(xlabel=x_label, ylabel=y_label.removeprefix("the "))
+        axes.set(xlabel=x_label, ylabel=y_label)
         axes.spines[["top", "right"]].set_visible(False)
         yield axes
         if axes.get_legend_handles_labels()[0]:

@@ -1,15 +1,18 @@
 """What is plainly wrong with a run, and what to try."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
+from paragen_core.comparison.names import kind_of
+from paragen_core.config.presets import preset_params
 from paragen_core.evaluation.results import FIGURE_LABELS, Figures, Results
 
 _CONTROLS = {
     "blind": "one fixed paragraph that ignores the image (the blind control)",
     "wrong_images": "its own paragraphs moved to other images (the wrong-images control)",
 }
-_LEARN_MORE = "more epochs (-S train.epochs=N), more images, or a pretrained model (--preset best)"
-_REPEATS = "-S generate.trigram_penalty=2, or a lower generate.max_sentences"
+_LEARN_MORE = "more epochs (-S train.epochs=N), or more images"
+_PRETRAINED = "a pretrained model (--preset best)"
+_REPEATS = "a higher generate.trigram_penalty, or a lower generate.max_sentences"
 _LENGTH = "paragraphs nearer the references' length (generate.max_sentences), which METEOR and CIDEr reward"
 _FAULTS = {
     "broken_sentences": ("of its sentences are unfinished or malformed", _LEARN_MORE),
@@ -24,14 +27,20 @@ Problem = tuple[str, list[str]]
 """What is wrong, and its remedies."""
 
 
-def diagnose(results: Results, selection: Sequence[str]) -> list[str]:
-    """From validation alone: a line for each problem, and a last one of remedies. Empty if there is none."""
+def diagnose(results: Results, selection: Sequence[str], params: Mapping[str, str]) -> list[str]:
+    """From validation alone: a line for each problem, and a last one of remedies. Empty if there is none.
+
+    `params` are as MLflow holds them. Another system's paragraphs get no remedies.
+    """
     problems = [
         *_losses(results, selection),
         *_faults(results.scores["val"], results.references.get("val", {})),
     ]
-    remedies = dict.fromkeys(remedy for _, own in problems for remedy in own)
-    return [*(problem for problem, _ in problems), f"Try {'. Try '.join(remedies)}."] if problems else []
+    lines, kind = [problem for problem, _ in problems], kind_of(params)
+    remedies = list(dict.fromkeys(remedy for _, own in problems for remedy in own))
+    if _LEARN_MORE in remedies and kind != preset_params("best").train.kind:
+        remedies.append(_PRETRAINED)
+    return [*lines, f"Try {'. Try '.join(remedies)}."] if remedies and kind else lines
 
 
 def _losses(results: Results, selection: Sequence[str]) -> Iterator[Problem]:

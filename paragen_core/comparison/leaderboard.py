@@ -115,7 +115,7 @@ class Leaderboard:
         others = [row.scored for row in self.rivals]
         return [
             *verdict(self.winner.scored, others, self.selection),
-            *diagnose(self.winner.results, self.selection),
+            *diagnose(self.winner.results, self.selection, self.winner.run.params),
         ]
 
     @cached_property

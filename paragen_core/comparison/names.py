@@ -1,4 +1,4 @@
-"""What runs and parameters are called. What tells a run apart comes first, since dashboards cut names."""
+"""Names of runs, scores and parameters. What tells a run apart comes first, since dashboards cut names."""
 
 import ast
 import re
@@ -10,6 +10,7 @@ from paragen_core.config.family import FAMILY_STAGES, UNTAGGED_KIND
 from paragen_core.config.keys import flatten
 from paragen_core.config.presets import PRESETS, preset_params
 from paragen_core.errors import UserError
+from paragen_core.evaluation.results import FIGURE_LABELS
 
 _PAPERS_NAMES = {
     "generate.max_sentences": "S_max",
@@ -37,6 +38,11 @@ def as_stored(document: Mapping[str, Any]) -> dict[str, str]:
 def check_name(name: str) -> None:
     if not name.strip() or len(name) > 200 or not name.isprintable():
         raise UserError("--name: give a name of 1 to 200 characters, on one line.")
+
+
+def score_label(names: Sequence[str]) -> str:
+    labels = " and ".join(FIGURE_LABELS.get(name, name).removesuffix(" %") for name in names)
+    return f"mean of {labels}" if len(names) > 1 else labels
 
 
 def short_key(key: str, among: Collection[str] = ()) -> str:
@@ -85,11 +91,14 @@ def _changes(params: Mapping[str, str], preset: str) -> dict[str, str]:
     return changes
 
 
+def kind_of(params: Mapping[str, str]) -> str:
+    """Its family. Empty for another system's paragraphs."""
+    return params.get("train.kind", UNTAGGED_KIND) if "train.epochs" in params else ""
+
+
 def nearest_preset(params: Mapping[str, str]) -> str:
     """params.yaml holds a preset's values and not its name. Empty for another system's paragraphs."""
-    if "train.epochs" not in params:
-        return ""
-    kind = params.get("train.kind", UNTAGGED_KIND)
+    kind = kind_of(params)
     names = [name for name in PRESETS if _preset_values(name)["train.kind"] == kind]
     return min(names, key=lambda name: len(_changes(params, name)), default=kind)
 

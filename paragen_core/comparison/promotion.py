@@ -6,10 +6,11 @@ from typing import Self
 
 from paragen_core.comparison.guards import shortfalls
 from paragen_core.comparison.leads import Scored, lead
+from paragen_core.comparison.names import score_label
 from paragen_core.config.retrain import RetrainConfig
 from paragen_core.errors import some_of
 from paragen_core.evaluation.bootstrap import interval
-from paragen_core.evaluation.results import FIGURE_LABELS, Figures, selection_score
+from paragen_core.evaluation.results import Figures, selection_score
 
 # With fewer, the bootstrap's intervals of skewed scores such as CIDEr are too narrow.
 FEWEST_IMAGES = 30
@@ -53,13 +54,10 @@ def against_controls(new: Figures, controls: Mapping[str, Figures], selection: S
         for names in _deciding(selection):
             ours, theirs = selection_score(new, names), selection_score(figures, names)
             if ours <= theirs:
-                return Decision(
-                    False,
-                    f"its {_label(names)}, {ours:.2f}, does not beat the {control} control's {theirs:.2f}",
-                )
-    return Decision(
-        True, f"there was no champion, and its {_label(selection)} beats both controls", is_benchmark=True
-    )
+                own = f"its {score_label(names)}, {ours:.2f}"
+                return Decision(False, f"{own}, does not beat the {control} control's {theirs:.2f}")
+    reason = f"there was no champion, and its {score_label(selection)} beats both controls"
+    return Decision(True, reason, is_benchmark=True)
 
 
 def too_small(images: int) -> Decision | None:
@@ -77,7 +75,7 @@ def against_champion(
     Another recipe, or a model of the same data, must be better.
     """
     new, selection = contest.new, _defined(selection, contest.new.figures)
-    label = _label(selection)
+    label = score_label(selection)
     rivals = {"the champion": contest.champion}
     if contest.benchmark:
         rivals["an earlier champion"] = contest.benchmark
@@ -118,7 +116,7 @@ def against_champion(
 def _setback(new: Scored, rival: Scored, name: str, selection: Sequence[str]) -> str | None:
     for names in _deciding(selection):
         if (ahead := lead(new, rival, names)).high < 0:
-            return f"its {_label(names)} is worse than {name}'s: {ahead}"
+            return f"its {score_label(names)} is worse than {name}'s: {ahead}"
     if behind := shortfalls(new, rival):
         return f"beside {name} it is {'; '.join(behind)}"
     return None
@@ -137,8 +135,3 @@ def _defined(selection: Sequence[str], figures: Figures) -> list[str]:
 def _deciding(selection: Sequence[str]) -> list[Sequence[str]]:
     """CIDEr can be won by length alone."""
     return [selection, ["cider_no_length"]] if "cider" in selection else [selection]
-
-
-def _label(names: Sequence[str]) -> str:
-    labels = " and ".join(FIGURE_LABELS[name].removesuffix(" %") for name in names)
-    return f"mean of {labels}" if len(names) > 1 else labels

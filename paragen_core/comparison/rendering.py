@@ -1,15 +1,14 @@
 """The templates that the report and the live pages share."""
 
 import base64
-from collections.abc import Sequence
 from datetime import UTC, datetime
 
 from jinja2 import BaseLoader, ChoiceLoader, Environment, PackageLoader, StrictUndefined
 
-from paragen_core.comparison.names import short_key, short_value
+from paragen_core.comparison.names import score_label, short_key, short_value
 from paragen_core.comparison.published import published
 from paragen_core.comparison.runs import setting
-from paragen_core.evaluation.results import FIGURE_LABELS, selection_score
+from paragen_core.evaluation.results import selection_score
 
 _PUBLISHED_ROWS = ("regions-hierarchical", "coherent-nc", "coherent-ng", "coherent", "people")
 
@@ -40,11 +39,6 @@ def counted(number: int, noun: str) -> str:
 
 def day(milliseconds: int) -> str:
     return datetime.fromtimestamp(milliseconds / 1000, UTC).astimezone().strftime("%F")
-
-
-def score_label(names: Sequence[str]) -> str:
-    labels = " and ".join(FIGURE_LABELS.get(name, name).removesuffix(" %") for name in names)
-    return f"the mean of {labels}" if len(names) > 1 else labels
 
 
 def _data_address(content: bytes, media_type: str) -> str:

@@ -1,5 +1,10 @@
 """The tags and artifacts by which paragen finds things in MLflow."""
 
+import re
+
+RUN_ID = re.compile(r"(?:runs:/)?([0-9a-f]{32})(?:/model)?")
+"""Alone, or in MLflow's address of the run's model."""
+
 TRAINING_KEY, TRAINING_ID, RESULT_ID = "paragen.training_key", "paragen.training_id", "paragen.result_id"
 OTHER_RESULT_ID = "paragen.other_result_id"
 """Of the same model, decoded with or without the test split."""

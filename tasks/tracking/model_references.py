@@ -9,14 +9,13 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from paragen.tasks.project.folder import Project
-from paragen.tasks.tracking.keys import CHAMPION, MODEL_ARTIFACT, OUTSIDE
+from paragen.tasks.tracking.keys import CHAMPION, MODEL_ARTIFACT, OUTSIDE, RUN_ID
 from paragen_core.errors import UserError
 
 if TYPE_CHECKING:
     from mlflow import MlflowClient
     from mlflow.entities import Run
 
-_RUN = re.compile(r"(?:runs:/)?([0-9a-f]{32})(?:/model)?")
 _REGISTERED = re.compile(r"models:/([^/@]+)(?:@([\w-]+)|/(\d+))")
 _WITHIN_MLFLOW_MODEL = "data/model"
 
@@ -39,7 +38,7 @@ def model_folder(reference: str | None) -> Iterator[Path]:
 
 def _in_full(reference: str) -> str:
     """A form that needs no project to be understood."""
-    if _RUN.fullmatch(reference) or _REGISTERED.fullmatch(reference):
+    if RUN_ID.fullmatch(reference) or _REGISTERED.fullmatch(reference):
         return reference
     from paragen.tasks.tracking.run_references import finished_run
     from paragen.tasks.tracking.tracker import Tracker
@@ -69,7 +68,7 @@ def pinned(client: "MlflowClient", reference: str) -> tuple[str, str]:
     """A reference to the same model that no promotion moves, and the id of its run."""
     reference = _in_full(reference)
     if not (registered := _REGISTERED.fullmatch(reference)):
-        return reference, _RUN.sub(r"\1", reference)
+        return reference, RUN_ID.sub(r"\1", reference)
     name, alias, number = registered.groups()
     with _naming(reference):
         found = (

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from mlflow.entities import Run
 from mlflow.exceptions import MlflowException
 
-from paragen.tasks.tracking.keys import CHAMPION, EXPERIMENT_TAG, GIT_REF, PUBLISHED, SWEEP_TAG
+from paragen.tasks.tracking.keys import CHAMPION, EXPERIMENT_TAG, GIT_REF, PUBLISHED, RUN_ID, SWEEP_TAG
 from paragen.tasks.tracking.registry import Registry
 from paragen.tasks.tracking.sweep_records import outcomes_of, summary_of
 from paragen.tasks.tracking.tracker import Tracker
@@ -14,7 +14,6 @@ from paragen_core.comparison.names import experiment_of
 from paragen_core.errors import UserError, some_of
 
 ID_IN_A_NAME = 6
-_ID = re.compile(r"(?:runs:/)?([0-9a-f]{32})(?:/model)?")
 _VERSION = re.compile(r"(?:version |v|models:/(?P<model>[^/@]+)/)(?P<number>\d{1,9})", re.IGNORECASE)
 _TRIAL = re.compile(r"(?P<sweep>.+-[0-9a-f]{6})-(?P<number>\d+)(?:-test)?(?P<seed>-seed\d+)?")
 
@@ -22,7 +21,7 @@ _TRIAL = re.compile(r"(?P<sweep>.+-[0-9a-f]{6})-(?P<number>\d+)(?:-test)?(?P<see
 def find_runs(tracker: Tracker, reference: str) -> list[Run]:
     """One run, or the seeds of one trial."""
     try:
-        if found := _ID.fullmatch(reference):
+        if found := RUN_ID.fullmatch(reference):
             return [tracker.client.get_run(found[1])]
     except MlflowException as error:
         raise UserError(f"The run {reference} cannot be read: {error.message}") from error

@@ -28,7 +28,7 @@ def run(
     from paragen.tasks.tracking.glancing import published_run
     from paragen.tasks.tracking.keys import NAME_VARIABLE
     from paragen_core.comparison.diagnosis import diagnose
-    from paragen_core.comparison.names import check_name
+    from paragen_core.comparison.names import as_stored, check_name
     from paragen_core.evaluation.results import Results
 
     use_workers(workers, cluster)
@@ -53,7 +53,8 @@ def run(
         from paragen.tasks.tracking.naming import final_name
 
         name = final_name(project, run_id, name)
-    problems = diagnose(results, params.evaluate.ranking(params.train.selection.scores))
+    selection = params.evaluate.ranking(params.train.selection.scores)
+    problems = diagnose(results, selection, as_stored(params.model_dump()))
     if as_json:
         run = {"run_id": run_id, "name": name, "stages": stages}
         print(json.dumps({**run, **results_as_json(results), "problems": problems}))

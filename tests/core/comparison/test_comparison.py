@@ -11,7 +11,9 @@ from paragen_core.comparison.findings import verdict
 from paragen_core.comparison.gathered import Comparison
 from paragen_core.comparison.guards import shortfalls
 from paragen_core.comparison.leaderboard import leaderboard
+from paragen_core.comparison.names import as_stored
 from paragen_core.comparison.report import csv_report, html_report
+from paragen_core.config.presets import preset_params
 from paragen_core.errors import UserError
 from paragen_core.evaluation.bootstrap import intervals
 from paragen_core.evaluation.results import Results
@@ -35,11 +37,12 @@ def test_the_verdict_says_when_the_winner_is_less_true_or_less_readable():
 
 
 def test_a_run_that_loses_to_a_control_or_writes_broken_text_is_told_so():
-    def said(**shifts):
+    def said(preset="coherent", **shifts):
         ahead = dict.fromkeys(("fidelity", "coverage", "meteor", "cider", "cider_no_length"), 9)
         system, control = scored(1, **ahead | shifts), scored(2).figures
         tables = system.figures, intervals(system.resamples), {"blind": control}, control
-        return " ".join(diagnose(Results(*({"val": table} for table in tables)), ["fidelity"]))
+        params = as_stored(preset_params(preset).model_dump()) if preset else {}
+        return " ".join(diagnose(Results(*({"val": table} for table in tables)), ["fidelity"], params))
 
     assert said() == ""
     assert re.search(
@@ -47,6 +50,9 @@ def test_a_run_that_loses_to_a_control_or_writes_broken_text_is_told_so():
     )
     assert re.search("METEOR .* nearer the references' length", said(meteor=-1))
     assert re.search("broken text: 60% of its 4-grams.*trigram_penalty", said(repeated_4grams=40))
+    assert said(coverage=-1).endswith("more images. Try a pretrained model (--preset best).")
+    assert said("best", coverage=-1).endswith("more images.")
+    assert said(None, coverage=-1).endswith("coverage 19.0 against 20.0.")
 
 
 RUNS = [record(1, "second", words=90), record(2, HOSTILE, cider=5, words=-11), record(3, "third", cider=-5)]
