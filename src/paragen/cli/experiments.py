@@ -1,6 +1,7 @@
 """Commands that search for models, and keep the best one serving."""
 
 import json
+from contextlib import ExitStack
 from pathlib import Path
 from typing import Annotated
 
@@ -125,7 +126,9 @@ def clean(
     from paragen.tasks.versioning import cleaning
 
     project = Project.find()
-    with project.exclusively(), project.exclusively("sweep"), project.exclusively("retraining"):
+    with ExitStack() as held:
+        for activity in ("run", "sweep", "retraining", "rescoring"):
+            held.enter_context(project.exclusively(activity))
         removed = cleaning.clean(project, older_than)
     for name in [*removed.trials, *(folder.relative_to(project.home) for folder in removed.folders)]:
         print(f"  {name}")
