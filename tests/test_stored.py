@@ -4,13 +4,21 @@ import os
 import shutil
 from pathlib import Path
 
+import httpx
 import pytest
+from own_pages import serving
 from samples import ROOT, write_table
 
 import paragen
 from paragen.tasks.project.folder import Project
 from paragen.tasks.project.migration import migrate
 from paragen.tasks.retraining import refresh_data
+from paragen.tasks.tracking.approval import approve
+from paragen.tasks.tracking.gathering import gather
+from paragen.tasks.tracking.registry import Registry
+from paragen.tasks.tracking.run_records import Records
+from paragen.tasks.tracking.tracker import Tracker
+from paragen_core.comparison.leaderboard import leaderboard
 from paragen_core.config.params import read_document
 from paragen_core.data.prepared import Prepared
 from paragen_core.errors import UserError
@@ -92,3 +100,25 @@ def test_the_source_that_0_3_0_named_in_git_becomes_a_setting_where_it_exists(ha
     assert project.settings.data_source == (source if has_source else None)
     refresh_data.fn(project)
     assert len(list(root.glob("data/source/pictures/*"))) == (42 if has_source else 40)
+
+
+def test_the_sweep_decisions_votes_and_pictures_of_0_4_0_carry_over(tmp_path):
+    """Its run is the champion. A sweep's winner passed the gate and got three votes; a round failed."""
+    shutil.unpack_archive(ROOT / "tests/stored/0.4.0.tar.xz", tmp_path, filter="data")
+    tracker = Tracker(project := Project(tmp_path, tmp_path))
+    assert project.settings.data_source == Path("/srv/photos/texts.csv")
+    winner, loser = leaderboard(gather(Records(tracker), ["short-b54c57"]).records).rows
+    assert (winner.name, winner.run.swept) == (
+        "trial-2 S_max=2 coherent-small short-b54c57",
+        {"generate.max_sentences": False},
+    )
+    assert (round(winner.test["meteor"], 2), loser.test) == (10.77, {})
+    assert [event.what for event in gather(Records(tracker)).events] == ["promoted", "pending", "failed"]
+    with serving(project) as url, httpx.Client(base_url=url, auth=("admin", project.password)) as pages:
+        pages.timeout = 120
+        assert "it wins 50% of blind votes" in pages.get("/decision").text
+        image = pages.get(f"/runs/{winner.run.id}/image", params={"name": "pictures/2.png"})
+    assert image.headers["content-type"] == "image/jpeg"
+    assert image.content not in {sample.jpeg for sample in winner.run.samples}
+    approve(registry := Registry(tracker), registry.pending(), "someone")
+    assert registry.champion().run_id == winner.run.id
