@@ -11,7 +11,6 @@ _SIDE, _COLOUR_SIDE, _CLOSE_SIDE = 32, 8, 96
 _TOLERANCE, _CLOSE_TOLERANCE = 12, 28
 _COARSE_TOLERANCE = 2.0
 _MOST_CANDIDATES = 8
-_BLOCK_CELLS = 4_000_000
 
 
 def look_of(image: Image.Image) -> bytes:
@@ -23,20 +22,19 @@ def look_of(image: Image.Image) -> bytes:
 
 def lookalikes(looks: Sequence[bytes], others: Sequence[bytes]) -> Iterator[tuple[int, int]]:
     """Pairs of places in `looks` and `others` that look the same: the nearest few of each look, in order."""
+    # Here, since a bare GPU machine prepares scenes, and may lack SciPy.
+    from scipy.spatial import KDTree
+
     if not looks or not others:
         return
     ours, theirs = (np.frombuffer(b"".join(s), np.uint8).reshape(len(s), -1) for s in (looks, others))
-    rough_ours, rough_theirs = _coarse(ours), _coarse(theirs)
-    their_norms, rows = (rough_theirs**2).sum(axis=1), max(1, _BLOCK_CELLS // len(theirs))
-    for start in range(0, len(ours), rows):
-        block = rough_ours[start : start + rows]
-        distances = (block**2).sum(axis=1)[:, None] - 2 * block @ rough_theirs.T + their_norms
-        near = distances <= _COARSE_TOLERANCE**2 * block.shape[1]
-        for row in np.flatnonzero(near.any(axis=1)):
-            candidates = np.flatnonzero(near[row])
-            nearest = candidates[np.argsort(distances[row, candidates], kind="stable")[:_MOST_CANDIDATES]]
-            gaps = np.abs(theirs[nearest].astype(np.int16) - ours[start + row]).max(axis=1)
-            yield from ((start + int(row), int(other)) for other in nearest[gaps <= _TOLERANCE])
+    tree = KDTree(_coarse(theirs))
+    reach = _COARSE_TOLERANCE * tree.m**0.5
+    distances, nearest = tree.query(_coarse(ours), _MOST_CANDIDATES, distance_upper_bound=reach)
+    for row, column in np.argwhere(np.isfinite(distances)):
+        other = nearest[row, column]
+        if np.abs(theirs[other].astype(np.int16) - ours[row]).max() <= _TOLERANCE:
+            yield int(row), int(other)
 
 
 def _coarse(looks: NDArray[np.uint8]) -> NDArray[np.float32]:

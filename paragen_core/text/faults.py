@@ -19,7 +19,7 @@ _WEARING = frozenset(("wearing", "wears", "dressed"))
 _SETS_APART = frozenset(("other", "another", "one", "first", "second", "third", "left", "right", "also"))
 
 
-@lru_cache(maxsize=2**16)
+@lru_cache(maxsize=2**18)  # scoring passes over all of a split's sentences several times
 def content_of(sentence: str) -> frozenset[str]:
     """The words that carry its meaning, without their endings."""
     texts = [word.text for word in words_of(sentence) if word.text[0].isalnum()]

@@ -43,7 +43,7 @@ class Thing:
         return self.name.rpartition(" ")[2]
 
 
-@lru_cache(maxsize=2**16)
+@lru_cache(maxsize=2**18)  # scoring passes over all of a split's sentences several times
 def things_in(sentence: str) -> tuple[Thing, ...]:
     """In the order of the sentence. What it denies, as in "no clouds", is left out."""
     words = words_of(sentence)
