@@ -1,8 +1,11 @@
 """Writes docs/parameters.md from the config classes: python docs/write_parameters.py"""
 
+import ast
+import inspect
 import json
 import typing
 from collections.abc import Iterator
+from itertools import pairwise
 from pathlib import Path
 
 from pydantic import BaseModel
@@ -28,24 +31,29 @@ honours them too.
 """
 
 
-def _text(description: str | None) -> str:
-    return " ".join((description or "").split())
+def _meaning(section: type[BaseModel], name: str) -> str:
+    """The field's docstring. Pydantic can read these, but would do so at every start of paragen."""
+    owner = next(one for one in section.__mro__ if name in inspect.get_annotations(one))
+    for field, following in pairwise(ast.parse(inspect.getsource(owner)).body[0].body):
+        if isinstance(field, ast.AnnAssign) and field.target.id == name and isinstance(following, ast.Expr):
+            return " ".join(following.value.value.split())
+    return ""
 
 
 def _rows(section: BaseModel, prefix: str) -> Iterator[str]:
     for name, field in type(section).model_fields.items():
-        value, key = getattr(section, name), f"{prefix}.{name}"
+        value, key, meaning = getattr(section, name), f"{prefix}.{name}", _meaning(type(section), name)
         if not isinstance(value, BaseModel):
-            yield f"| `{key}` | `{json.dumps(value)}` | {_text(field.description)} |"
+            yield f"| `{key}` | `{json.dumps(value)}` | {meaning} |"
             continue
-        if field.description:
-            yield f"| `{key}` | | {_text(field.description)} |"
+        if meaning:
+            yield f"| `{key}` | | {meaning} |"
         yield from _rows(value, key)
         members = {(typing.get_args(member) or [member])[0] for member in typing.get_args(field.annotation)}
         for other in members - {type(value), type(None)}:
-            for own_name, own in other.model_fields.items():
+            for own_name in other.model_fields:
                 kind = f"With `kind: {typing.get_args(other.model_fields['kind'].annotation)[0]}`"
-                yield f"| `{key}.{own_name}` | | {kind}: {_text(own.description)} |"
+                yield f"| `{key}.{own_name}` | | {kind}: {_meaning(other, own_name)} |"
 
 
 def page() -> str:
@@ -59,7 +67,7 @@ def page() -> str:
     text += SETTINGS
     for name, field in Settings.model_fields.items():
         default = "" if field.default_factory or field.default is None else f"`{json.dumps(field.default)}`"
-        text += f"| `{name}` | `{PREFIX}{name.upper()}` | {default} | {_text(field.description)} |\n"
+        text += f"| `{name}` | `{PREFIX}{name.upper()}` | {default} | {_meaning(Settings, name)} |\n"
     return text
 
 

@@ -19,8 +19,8 @@ from paragen.tasks.tracking.run_records import unseen_by
 from paragen.tasks.tracking.tracker import Tracker, TrackingError, reaching_mlflow
 from paragen.tasks.versioning.pushing import push_round
 from paragen_core.comparison.promotion import Contest, Decision, too_small
+from paragen_core.config.prepare import COPY_FOLDER
 from paragen_core.data.prepared import Prepared
-from paragen_core.data.project_copy import COPY_FOLDER
 from paragen_core.errors import UserError
 from paragen_core.progress import log
 

@@ -48,6 +48,11 @@ def test_help_imports_nothing_heavy():
     assert not loaded & {"torch", "numpy", "pandas", "mlflow", "prefect", "ray", "dvc", "pydantic"}
 
 
+def test_a_run_with_nothing_stale_imports_little():
+    loaded = modules_after("import paragen.cli.display, paragen.flows.running, paragen_core.features.hub")
+    assert not loaded & {"torch", "numpy", "huggingface_hub", "mlflow", "prefect", "ray"}
+
+
 def test_describing_from_python_loads_no_orchestrator():
     loaded = modules_after("import paragen, paragen_core.serving.describer")
     assert "torch" in loaded

@@ -7,6 +7,7 @@ from pydantic import Field, NonNegativeInt, PositiveInt, model_validator
 from paragen_core.config.section import Section, inside
 
 DATA_FOLDER = "data"
+COPY_FOLDER = f"{DATA_FOLDER}/source"
 
 
 class SceneSource(Section):

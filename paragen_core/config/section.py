@@ -11,9 +11,7 @@ Precision = Literal["float32", "bfloat16"]
 class Section(BaseModel):
     """Frozen and strict, so that a misspelt key or a quoted number is refused, never ignored."""
 
-    model_config = ConfigDict(
-        frozen=True, extra="forbid", strict=True, allow_inf_nan=False, use_attribute_docstrings=True
-    )
+    model_config = ConfigDict(frozen=True, extra="forbid", strict=True, allow_inf_nan=False)
 
 
 def inside(folder: str) -> AfterValidator:

@@ -4,13 +4,12 @@ import hashlib
 from dataclasses import replace
 from pathlib import Path
 
-from paragen_core.config.prepare import DATA_FOLDER, FileSource
+from paragen_core.config.prepare import COPY_FOLDER, FileSource
 from paragen_core.data.left_out import LeftOut
 from paragen_core.data.readers.recognition import read_dataset
 from paragen_core.data.records import Columns, Dataset
 from paragen_core.files import read_json, write_json
 
-COPY_FOLDER = f"{DATA_FOLDER}/source"
 _NOT_COPIED = ".left-out.json"
 
 

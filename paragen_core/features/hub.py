@@ -3,10 +3,6 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from huggingface_hub import snapshot_download
-from huggingface_hub.errors import HFValidationError
-from huggingface_hub.utils import disable_progress_bars  # type: ignore[attr-defined]
-
 from paragen_core.errors import UserError
 from paragen_core.files import file_digest, value_digest
 
@@ -21,6 +17,11 @@ def model_files(
     if Path(name).is_dir():
         folder = Path(name)
     else:
+        # Here, so that hashing a local folder pays for no HTTP client.
+        from huggingface_hub import snapshot_download
+        from huggingface_hub.errors import HFValidationError
+        from huggingface_hub.utils import disable_progress_bars  # type: ignore[attr-defined]
+
         disable_progress_bars()
         try:
             folder = Path(snapshot_download(name, revision=revision, allow_patterns=list(patterns)))

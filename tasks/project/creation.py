@@ -13,9 +13,8 @@ from paragen.tasks.project.data_import import copy_source, read_source
 from paragen.tasks.project.folder import FORMAT, PROJECT_FILE, Project
 from paragen.tasks.project.programs import git_identity, output_of
 from paragen_core.config.params import Document, apply_assignments, write_document, write_out_in_full
-from paragen_core.config.prepare import PrepareConfig
+from paragen_core.config.prepare import COPY_FOLDER, PrepareConfig
 from paragen_core.config.presets import starting_document
-from paragen_core.data.project_copy import COPY_FOLDER
 from paragen_core.data.records import Columns
 from paragen_core.errors import UserError
 from paragen_core.progress import log

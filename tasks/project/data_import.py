@@ -7,8 +7,8 @@ from pathlib import Path
 
 from paragen.tasks.project.programs import output_of
 from paragen_core.config.params import read_params
-from paragen_core.config.prepare import PrepareConfig
-from paragen_core.data.project_copy import COPY_FOLDER, note_left_out
+from paragen_core.config.prepare import COPY_FOLDER, PrepareConfig
+from paragen_core.data.project_copy import note_left_out
 from paragen_core.data.readers.locating import copy_of_absolute
 from paragen_core.data.readers.recognition import read_dataset
 from paragen_core.data.records import Columns, Dataset

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from paragen.tasks.project.folder import FORMAT, PROJECT_FILE, Project
 from paragen_core.config.params import read_document, write_document
-from paragen_core.data.project_copy import COPY_FOLDER
+from paragen_core.config.prepare import COPY_FOLDER
 from paragen_core.files import replacing
 from paragen_core.progress import log
 

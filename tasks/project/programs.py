@@ -1,5 +1,6 @@
 """Running git, and the programs installed beside paragen."""
 
+import gc
 import os
 import shutil
 import subprocess
@@ -9,6 +10,13 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from paragen_core.errors import UserError
+
+_OBJECTS_BETWEEN_COLLECTIONS = 50_000
+
+
+def collect_garbage_seldom() -> None:
+    """Imports make a million objects that last. Searching them for garbage is much of a process's start."""
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
 
 
 def environment() -> dict[str, str]:

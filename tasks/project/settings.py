@@ -23,7 +23,7 @@ def usable_cores() -> int:
 
 
 class Settings(BaseSettings):
-    model_config = SettingsConfigDict(env_prefix=PREFIX, frozen=True, use_attribute_docstrings=True)
+    model_config = SettingsConfigDict(env_prefix=PREFIX, frozen=True)
 
     workers: NonNegativeInt = 1
     """Ray Train workers. 0 trains in the stage's own process, without Ray."""

@@ -9,6 +9,7 @@ from typing import Any
 
 import pandas as pd
 from mlflow.entities import Run
+from mlflow.store.artifact.artifact_repository_registry import get_artifact_repository
 
 from paragen.tasks.tracking.keys import (
     AUTHOR,
@@ -102,7 +103,8 @@ def _model_of(run: Run) -> str:
 
 
 def load_record(tracker: Tracker, run: Run, split: str = "val") -> RunRecord:
-    tags, download = run.data.tags, partial(tracker.client.download_artifacts, run.info.run_id)
+    # The client's own download would fetch the whole run again, twice for each call.
+    tags, files = run.data.tags, get_artifact_repository(run.info.artifact_uri, tracker.uri)
     made_by = ("data_version", "features_version", "code_version.train", "code_version.generate")
     with tempfile.TemporaryDirectory() as scratch:
         return RunRecord(
@@ -110,11 +112,11 @@ def load_record(tracker: Tracker, run: Run, split: str = "val") -> RunRecord:
             params=run.data.params,
             selection=selection_of(run.data.params),
             val_version=tags["val_version"],
-            history=read_json(Path(download("history.json", scratch))),
+            history=read_json(Path(files.download_artifacts("history.json", scratch))),
             author=tags.get(AUTHOR, ""),
             started=run.info.start_time,
             model=_model_of(run),
             origin=value_digest(list(map(tags.get, made_by))),
             **_changeable(run),
-            **read_evaluation(Path(download("evaluate", scratch)), split),
+            **read_evaluation(Path(files.download_artifacts("evaluate", scratch)), split),
         )

@@ -35,10 +35,11 @@ def tag_result(project: Project, run: Run) -> str | None:
 def _holds(project: Project, results: set[str]) -> bool:
     has_commit = output_of(project.root, "git", "rev-parse", "-q", "--verify", "HEAD", check=False)
     try:
-        return (
-            bool(has_commit)
-            and project.outputs.manifest("evaluate").id in results
-            and not stale_stages(project)
-        )
+        with project.exclusively():
+            return (
+                bool(has_commit)
+                and project.outputs.manifest("evaluate").id in results
+                and not stale_stages(project)
+            )
     except UserError:  # there are no outputs, or a run is under way
         return False

@@ -1,12 +1,12 @@
 """DVC decides what is stale, and runs it."""
 
-import json
+import logging
 import os
 import re
 import subprocess
 import tempfile
 from collections.abc import Callable, Mapping, Sequence
-from contextlib import suppress
+from contextlib import chdir, suppress
 from pathlib import Path
 from typing import IO, Any
 
@@ -15,10 +15,10 @@ import psutil
 from paragen.tasks.project import news
 from paragen.tasks.project.folder import Project
 from paragen.tasks.project.full_disk import naming_a_full_disk
-from paragen.tasks.project.programs import environment, output_of
+from paragen.tasks.project.programs import environment
 from paragen.tasks.project.tether import tethered
 from paragen.tasks.versioning.stage_host import hosted
-from paragen_core.errors import StageError
+from paragen_core.errors import StageError, UserError
 from paragen_core.files import value_digest
 from paragen_core.stages.code import code_digest
 from paragen_core.stages.outputs import STAGES
@@ -61,13 +61,26 @@ def _drop_dead_lock(project: Project) -> None:
 
 
 def stale_stages(project: Project) -> set[str]:
-    """The stages whose own inputs have changed. Those after them may have to run too."""
+    """The stages whose own inputs have changed. Those after them may have to run too. Hold the project."""
     folder = project.outputs["code"]
     noted = {stage: (folder / stage).read_text() for stage in STAGES if (folder / stage).exists()}
     if noted != code_digests(project):
         return set(STAGES)
     _drop_dead_lock(project)
-    return set(json.loads(output_of(project.root, "dvc", "status", "--json"))) - {"code"}
+    return _dvc_status(project) - {"code"}
+
+
+def _dvc_status(project: Project) -> set[str]:
+    """In this process, since most of the command's time is its own start."""
+    from dvc.exceptions import DvcException
+    from dvc.repo import Repo
+
+    logging.getLogger("dvc").setLevel(logging.CRITICAL)  # it would print among --json's output
+    try:
+        with chdir(project.root), Repo() as repository:
+            return set(repository.status())
+    except DvcException as error:
+        raise UserError(f"`dvc status` failed in {project.root}: {error}") from None
 
 
 def note_in_journal(**entry: object) -> None:

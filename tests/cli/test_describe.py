@@ -16,7 +16,6 @@ from paragen_core.config.evaluate import JudgeConfig
 from paragen_core.config.presets import preset_params
 from paragen_core.data.readers.recognition import read_dataset
 from paragen_core.errors import UserError
-from paragen_core.features import hub
 from paragen_core.serving import describer
 
 NAMES = ["-1.png", "b.png", "sub/b.png"]
@@ -154,7 +153,7 @@ def test_texts_are_drafted_with_no_project_and_corrected_and_become_a_project(
 ):
     model, (name,) = save_vlm(tmp_path / "downloaded"), preset_params("zero-shot").networks
     monkeypatch.setattr("huggingface_hub.constants.HF_HUB_CACHE", str(tmp_path / "empty"))
-    monkeypatch.setattr(hub, "snapshot_download", lambda *_, **__: model)
+    monkeypatch.setattr("huggingface_hub.snapshot_download", lambda *_, **__: model)
     paragen_here("describe", "photos", "--sidecars")
     assert f"Downloading {name}" in caplog.text
     assert f"Model: zero-shot ({name}" in caplog.text

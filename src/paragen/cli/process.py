@@ -7,19 +7,17 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from paragen.tasks.project.privacy import stop_outside_contacts
+from paragen.tasks.project.programs import collect_garbage_seldom
 from paragen_core.errors import StageError, UserError
 from paragen_core.progress import log_to_stderr
-
-_OBJECTS_BETWEEN_COLLECTIONS = 50_000
 
 
 def set_up_process() -> None:
     stop_outside_contacts()
     sys.stdout.reconfigure(encoding="utf-8", errors="surrogateescape")  # type: ignore[union-attr]
     log_to_stderr()
-    # Imports make a million objects that last. Searching them for garbage is much of a start and an exit.
-    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
-    atexit.register(gc.freeze)
+    collect_garbage_seldom()
+    atexit.register(gc.freeze)  # the exit would search once more
 
 
 @contextmanager

@@ -10,6 +10,7 @@ from paragen.pages import deciding, describing, ranking, reading, voting
 from paragen.pages.access import HEALTH, guard
 from paragen.pages.site import Site
 from paragen.tasks.project.folder import Project
+from paragen.tasks.project.programs import collect_garbage_seldom
 from paragen.tasks.tracking.tracker import as_tracking_error
 from paragen_core.errors import UserError
 from paragen_core.outages import OutageError
@@ -18,6 +19,7 @@ _FORM_FIELDS_BYTES = 2**16
 
 
 def create_app(project: Project | None = None) -> FastAPI:
+    collect_garbage_seldom()
     site = Site(project or Project.find())
     app = FastAPI(openapi_url=None, max_body_size=describing.MOST_BYTES + _FORM_FIELDS_BYTES)
     app.state.site, app.state.champion = site, describing.ChampionWriter(site)
