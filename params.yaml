@@ -62,6 +62,7 @@ train:
     stop_threshold: 0.5
     trigram_penalty: 0.0
     repeat_penalty: 0.0
+    steering: 0.0
     target_words: null
     temperature: 0.0
     rating_contrast: 0.0
@@ -96,6 +97,7 @@ train:
     region_attention: false
     stars: false
     latent: false
+    latent_size: null
     dropout: 0.0
     coupling:
       alpha: 1.0
@@ -131,6 +133,7 @@ generate:
   stop_threshold: 0.5
   trigram_penalty: 0.0
   repeat_penalty: 0.0
+  steering: 0.0
   target_words: null
   temperature: 0.0
   rating_contrast: 0.0

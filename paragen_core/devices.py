@@ -25,6 +25,10 @@ def sent(tensor: torch.Tensor, device: torch.device) -> torch.Tensor:
     return pinned.to(device, non_blocking=tensor.is_cpu)
 
 
+def precision_named(name: str, device: torch.device) -> torch.dtype:
+    return best_precision(device) if name == "auto" else getattr(torch, name)
+
+
 def best_precision(device: torch.device) -> torch.dtype:
     """bfloat16 where the hardware has instructions for it. Emulated, it is far slower than float32."""
     if device.type == "cuda":

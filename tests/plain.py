@@ -69,7 +69,7 @@ def topics_and_stops(model, image, count):
     net, vector = model.sentence_rnn, pooled(model, image)
     rnn = first_rnn(model, net.rnn, image)
     if model.config.latent:
-        z = Images.stack([image], torch.device("cpu")).normal(model.config.hidden_size)[0]
+        z = Images.stack([image], torch.device("cpu")).normal(model.latent.size)[0]
         rnn.feed(linear(model.latent.decoder, z))
     states = [rnn.feed(vector) for _ in range(count)]
     topics = [linear(net.topic[2], linear(net.topic[0], h).relu()) for h in states]

@@ -6,11 +6,10 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-import torch
 from PIL import Image
 from safetensors import SafetensorError
 
-from paragen_core.devices import best_device, best_precision
+from paragen_core.devices import best_device, precision_named
 from paragen_core.errors import UserError
 from paragen_core.families.pretrained.config.extract import ExtractConfig
 from paragen_core.features.attention import patch_attention
@@ -24,8 +23,7 @@ _LANGUAGE_MODELS = ("llama", "qwen2", "qwen3")
 class BaseModel:
     def __init__(self, folder: Path, config: ExtractConfig) -> None:
         self.folder, self.name, self.device = folder, config.model, best_device()
-        automatic = config.precision == "auto"
-        self.precision = best_precision(self.device) if automatic else getattr(torch, config.precision)
+        self.precision = precision_named(config.precision, self.device)
 
     @cached_property
     def settings(self) -> Any:

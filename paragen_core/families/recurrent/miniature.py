@@ -33,6 +33,8 @@ def miniature(params: Params, folder: Path) -> dict[str, Any]:
         "extract.precision": "float32",
         "extract.image_size": 32,
         "extract.regions.sides": [1, 2],
+        "pretrain.precision": "float32",
+        "train.precision": "float32",
         "pretrain.epochs": 1,
         "train.epochs": min(1, train.epochs),
         "train.fine_tuning.epochs": min(1, train.fine_tuning.epochs),

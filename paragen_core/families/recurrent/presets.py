@@ -46,7 +46,7 @@ _RTT_GAN = {**_KRAUSE, **_TRANSFER, **_ADVERSARIAL, "train.model.region_attentio
 _AS_PUBLISHED = {
     "sentence-concat": Preset(
         KRAUSE,
-        "a caption model: one sentence from a beam search, and four drawn",
+        "a caption model's sentences, strung together",
         {
             **_FLAT,
             "train.texts": "caption",
@@ -106,10 +106,12 @@ _AS_PUBLISHED = {
 
 # What every system of the papers gets, so that it is sound on hundreds to thousands of images.
 _SOUND = {
+    "pretrain.precision": "auto",
     "pretrain.epochs": 1,
     "pretrain.batch_size": 128,
     "pretrain.optimizer.learning_rate": 4e-3,
     "pretrain.optimizer.cool_down": 0.5,
+    "train.precision": "auto",
     "train.epochs": 8,
     "train.epoch_parts": 4,
     "train.batch_size": 32,
@@ -126,20 +128,27 @@ _SOUND = {
     "train.model.topic_every_word": True,
     "train.model.dropout": 0.1,
     "train.selection.every": 8,
-    **_decoding(target_words="auto", max_sentences=12, trigram_penalty=1.0, repeat_penalty=0.5),
+    **_decoding(target_words="auto", max_sentences=12, trigram_penalty=1.0, repeat_penalty=0.5, steering=1.0),
 }
 _SHORT_TEXTS = {"train.borrow_images": False}
-_PHRASE_LISTS = {**_SHORT_TEXTS, **_decoding(target_words=None)}
+_PHRASE_LISTS = {**_SHORT_TEXTS, **_decoding(target_words=None, steering=0.0)}
 _BRIEFLY_ADVERSARIAL = {"train.fine_tuning.epochs": 2}
 _EXCEPTIONS = {
-    "sentence-concat": {**_SHORT_TEXTS, **_decoding(max_sentences=24, temperature=0.7)},
+    "sentence-concat": {**_SHORT_TEXTS, **_decoding(method="afresh", temperature=0.0)},
     "densecap-concat": {**_PHRASE_LISTS, **_decoding(max_sentences=14)},
     "template": {**_PHRASE_LISTS, **_decoding(max_sentences=25)},
     "rtt-gan": _BRIEFLY_ADVERSARIAL,
     "rtt-gan-plus": _BRIEFLY_ADVERSARIAL,
     "coherent-gan": _BRIEFLY_ADVERSARIAL,
-    # A review is as long as its writer pleases.
-    "reviews": _decoding(target_words=None, max_sentences=6),
+    "coherent-vae": {
+        "train.model.latent_size": 16,
+        "train.objective.free_nats": 8.0,
+        # Under a heavier stop loss, z is spent on the number of sentences.
+        "train.objective.lambda_sentence": 1.0,
+        "train.optimizer.topic_rate_limit": 5e-4,
+    },
+    # A review is as long as its writer pleases, and its words follow its rating more than its image.
+    "reviews": _decoding(target_words=None, max_sentences=6, steering=0.0),
 }
 _UNTRAINED = {"train.epochs": 0, "train.model.hidden_size": 1, "train.model.pooled_size": 1}
 
@@ -156,8 +165,17 @@ PRESETS = {
     **{name: _sound(name, preset) for name, preset in _AS_PUBLISHED.items()},
     "coherent-plus": Preset(
         "paragen",
-        "coherent with attention over regions, trained twice as long. It keeps no training text",
-        {**_SOUND, "train.model.region_attention": True, "train.epochs": 16, "train.max_sentences": 8},
+        "coherent with attention over regions, trained longer and steered harder. It keeps no training text",
+        {
+            **_SOUND,
+            "train.model.region_attention": True,
+            "train.model.dropout": 0.15,
+            "train.max_sentences": 8,
+            "train.epochs": 12,
+            "train.selection.every": 12,
+            "train.optimizer.topic_rate_limit": 5e-4,
+            **_decoding(steering=1.5),
+        },
     ),
     "nearest": Preset(
         "paragen",

@@ -28,9 +28,12 @@ class ConsensusConfig(Section):
 
 
 class DecodingConfig(Section):
-    method: Literal["paragraph", "consensus", "nearest", "captions", "phrases", "template"] = "paragraph"
+    method: Literal["paragraph", "consensus", "nearest", "captions", "afresh", "phrases", "template"] = (
+        "paragraph"
+    )
     """`paragraph` writes word after word. `consensus` composes the paragraph from candidate sentences, and
-    `nearest` copies the nearest training image's. The others are Krause's baselines."""
+    `nearest` copies the nearest training image's. The others are Krause's baselines: `afresh` is
+    `paragraph` for a caption model, which begins each sentence anew."""
     max_sentences: int = Field(6, ge=1, le=100)
     """S_max: the most sentences that are written."""
     max_words: int = Field(30, ge=1, le=500)
@@ -43,6 +46,9 @@ class DecodingConfig(Section):
     """Likewise for each earlier use of the pair that it would end, and of the word itself, unless that is
     one of the nine commonest. Above 0, `captions` keeps to `target_words`, and skips a sentence that
     repeats a 4-gram."""
+    steering: NonNegativeFloat = 0.0
+    """How far words lean towards those that a regression expects of the image. 1 suits. On fewer than 3,000
+    training paragraphs it is weakened in proportion. For `paragraph`, `afresh` and `consensus`."""
     target_words: PositiveInt | Literal["auto"] | None = None
     """End after the sentence that comes closest to this length, whatever `stop_threshold` says.
     `auto` is the length that CIDEr favours for the training paragraphs."""

@@ -56,6 +56,8 @@ class ModelConfig(WordModelShape):
     """Also read a rating of one to five stars. Every training text must have one."""
     latent: bool = False
     """A conditional VAE: a random vector z varies the paragraph. Not for a flat model."""
+    latent_size: PositiveInt | None = None
+    """Of z. `null` is H."""
     dropout: float = Field(0.0, ge=0, lt=1)
     """Dropout on the pooled vector and on the word RNN's output."""
     coupling: CouplingConfig | None = CouplingConfig()

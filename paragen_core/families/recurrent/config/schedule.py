@@ -1,6 +1,7 @@
 """Parameters that pretraining and training share."""
 
 import math
+from typing import Literal
 
 from pydantic import Field, PositiveFloat, PositiveInt
 
@@ -25,7 +26,7 @@ class OptimizerConfig(OptimizerSection):
 
 
 class RecurrentSchedule(Schedule):
-    precision: Precision = "float32"
+    precision: Precision | Literal["auto"] = "float32"
     """Of the word RNN's matrix products. `bfloat16` is faster on hardware that has it, and slower on any
-    other. Weights stay float32."""
+    other, so `auto` chooses by the hardware. Weights stay float32."""
     optimizer: OptimizerConfig = OptimizerConfig()

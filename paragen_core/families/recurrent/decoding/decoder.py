@@ -6,7 +6,7 @@ import torch
 from torch import Tensor
 
 from paragen_core.families.recurrent.config.decoding import DecodingConfig
-from paragen_core.families.recurrent.decoding.repeats import RepeatPenalty
+from paragen_core.families.recurrent.decoding.repeats import RepeatPenalty, end_keeping_its_lead
 from paragen_core.families.recurrent.equations.attention import View
 from paragen_core.families.recurrent.equations.generator import Generator
 from paragen_core.families.recurrent.equations.inputs import Images
@@ -25,7 +25,10 @@ def forbid_special_tokens(logits: Tensor, position: int) -> None:
 
 
 @torch.no_grad()
-def decode(model: Generator, images: Images, config: DecodingConfig) -> list[Paragraph]:
+def decode(
+    model: Generator, images: Images, config: DecodingConfig, gains: Tensor | None = None
+) -> list[Paragraph]:
+    """`gains` [images, words] are added to the log-probabilities, those above 0 until the word is said."""
     device, target = images.features.device, config.target_words
     assert target != "auto"
     shape = config.max_sentences, config.max_words
@@ -36,11 +39,12 @@ def decode(model: Generator, images: Images, config: DecodingConfig) -> list[Par
     repeats = RepeatPenalty(config, len(images), device) if penalised else None
     words = torch.full((len(images), *shape), END, device=device)
     chance = images.uniform(*shape) if config.temperature else None
-    pen = _Pen(model, model.view(images), config.temperature, contrast, chance, repeats, words)
+    gains = None if gains is None else gains.to(device).repeat_interleave(twins, dim=0)
+    pen = _Pen(model, model.view(images), config.temperature, contrast, chance, gains, repeats, words)
     outline = model.outline(images, config.max_sentences, config.stop_threshold)
     rows, cursor = torch.arange(len(images), device=device), None
     for index in range(config.max_sentences):
-        cursor, ended = outline.start(index, rows, cursor)
+        cursor, ended = outline.start(index, rows, None if config.method == "afresh" else cursor)
         ended = ended[::twins].repeat_interleave(twins)
         if target:
             ended = (words[rows] != END).sum(dim=(1, 2)) >= target
@@ -67,6 +71,7 @@ class _Pen:
     temperature: float
     contrast: float
     chance: Tensor | None  # [images, sentences, words], uniform
+    gains: Tensor | None  # [images, vocabulary]
     repeats: RepeatPenalty | None
     words: Tensor  # [images, sentences, words]
 
@@ -96,6 +101,9 @@ class _Pen:
         if self.contrast:
             logits = logits[::2].lerp(logits[1::2], -self.contrast).repeat_interleave(2, dim=0)
         forbid_special_tokens(logits, position)
+        if self.gains is not None:
+            with end_keeping_its_lead(logits):
+                logits += self.gains[rows]
         if self.repeats:
             self.repeats.apply(rows, logits)
         if self.chance is None:
@@ -108,6 +116,8 @@ class _Pen:
             # The draw lies in (0, total], so a word of no probability is never met first.
             drawn = (1 - self.chance[rows, index, position, None]) * sums[:, -1:]
             chosen = torch.searchsorted(sums, drawn)[:, 0]
+        if self.gains is not None:
+            self.gains[rows, chosen] = self.gains[rows, chosen].clamp(max=0)
         if self.repeats:
             self.repeats.append(rows, chosen.where(going, PAD))
         return chosen

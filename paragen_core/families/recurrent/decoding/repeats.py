@@ -1,5 +1,8 @@
 """Penalties on repeated trigrams (Melas-Kyriazi et al. 2018), and on repeated pairs and words."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager, nullcontext
+
 import torch
 from torch import Tensor
 
@@ -8,6 +11,14 @@ from paragen_core.text.vocabulary import END, PAD, SPECIAL_TOKENS
 
 _FIRST_PENALISED_WORD = len(SPECIAL_TOKENS) + 9
 """A vocabulary begins with its commonest words, which in any language are its grammar: the, a, is, on."""
+
+
+@contextmanager
+def end_keeping_its_lead(logits: Tensor) -> Iterator[None]:
+    """Over the likeliest word, or a penalised "on the" would leave "The bowl is on" as a sentence."""
+    lead = logits[:, END] - logits[:, END + 1 :].amax(dim=1)
+    yield
+    logits[:, END] = lead + logits[:, END + 1 :].amax(dim=1)
 
 
 class RepeatPenalty:
@@ -34,10 +45,5 @@ class RepeatPenalty:
         trigrams = pairs & (tokens[:, :-2] == tokens.gather(1, lengths - 2))
         shorter = pairs.to(logits.dtype) + (endings >= _FIRST_PENALISED_WORD)
         penalties = self._config.trigram_penalty * trigrams + self._config.repeat_penalty * shorter
-        if not self._config.repeat_penalty:
+        with end_keeping_its_lead(logits) if self._config.repeat_penalty else nullcontext():
             logits.scatter_add_(1, endings, -penalties)
-            return
-        # END keeps its lead over the likeliest word, or a penalised "on the" would leave "The bowl is on."
-        lead = logits[:, END] - logits[:, END + 1 :].amax(dim=1)
-        logits.scatter_add_(1, endings, -penalties)
-        logits[:, END] = lead + logits[:, END + 1 :].amax(dim=1)

@@ -5,7 +5,10 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, Self
 
+from torch import Tensor
+
 from paragen_core.batching import batched
+from paragen_core.composing.expectations import Expectations
 from paragen_core.composing.length import favoured_length
 from paragen_core.data.prepared import Prepared
 from paragen_core.devices import best_device
@@ -15,6 +18,7 @@ from paragen_core.families.recurrent.decoding.composing import compose
 from paragen_core.families.recurrent.decoding.concatenation import captions, phrases
 from paragen_core.families.recurrent.decoding.decoder import Paragraph, decode
 from paragen_core.families.recurrent.decoding.memory import Memory
+from paragen_core.families.recurrent.decoding.steering import fit_expectations, steering, trust
 from paragen_core.families.recurrent.decoding.template import template
 from paragen_core.families.recurrent.equations.flat import FlatModel
 from paragen_core.families.recurrent.equations.generator import Generator
@@ -36,6 +40,7 @@ class RecurrentWriter(Writer):
     vocabulary: Vocabulary
     decoding: DecodingConfig
     memory: Memory | None = None
+    expectations: Expectations | None = None
 
     @classmethod
     def fitted(
@@ -54,7 +59,12 @@ class RecurrentWriter(Writer):
         memory = (
             Memory.build(prepared, features, imagined, vocabulary.split) if decoding.uses_memory else None
         )
-        return cls(model, vocabulary, decoding, memory)
+        expectations = None
+        if decoding.steering:
+            texts = [text for text in prepared.texts("train") if text.digest]
+            decoding = decoding.model_copy(update={"steering": decoding.steering * trust(texts)})
+            expectations = fit_expectations(texts, features, vocabulary)
+        return cls(model, vocabulary, decoding, memory, expectations)
 
     @classmethod
     def from_stages(cls, config: Any, inputs: Inputs) -> Self:
@@ -67,10 +77,12 @@ class RecurrentWriter(Writer):
         config = DecodingConfig.model_validate(decoding)
         model, vocabulary = load_model(folder, best_device())
         memory = Memory.load(folder, vocabulary.split) if config.uses_memory else None
-        return cls(model, vocabulary, config, memory)
+        return cls(model, vocabulary, config, memory, Expectations.load(folder))
 
     def save(self, folder: Path) -> dict[str, Any]:
         save_model(folder, self.model, self.vocabulary)
+        if self.expectations:
+            self.expectations.save(folder)
         if self.memory:
             self.memory.save(folder)
             log.info(
@@ -107,8 +119,8 @@ class RecurrentWriter(Writer):
 
     def _sentences(self, batch: Sequence[Subject]) -> Sequence[Sequence[Sentence]]:
         model, config = self.model, self.decoding
-        if config.method == "paragraph":
-            return self._spelt(decode(model, self._images(batch), config))
+        if config.method in ("paragraph", "afresh"):
+            return self._spelt(decode(model, self._images(batch), config, self._gains(batch)))
         if config.method == "consensus":
             assert self.memory is not None
             return compose(self.memory, batch, self._drawn(batch), config)
@@ -123,10 +135,15 @@ class RecurrentWriter(Writer):
     def _drawn(self, batch: Sequence[Subject]) -> Iterator[list[list[Sentence]]]:
         count = self.decoding.consensus.drawn
         for some in batched(batch, max(1, BATCH_SIZE // max(1, count))):
-            drawn = self._spelt(
-                decode(self.model, self._images(some).repeated(count), self.decoding) if count else []
-            )
+            images, gains = self._images(some).repeated(count), self._gains(some, count)
+            drawn = self._spelt(decode(self.model, images, self.decoding, gains) if count else [])
             yield from (drawn[place * count :][:count] for place in range(len(some)))
+
+    def _gains(self, batch: Sequence[Subject], times: int = 1) -> Tensor | None:
+        if self.expectations is None:
+            return None
+        gains = self.decoding.steering * steering(self.expectations, batch, len(self.vocabulary))
+        return gains.repeat_interleave(times, dim=0)
 
     def _images(self, batch: Sequence[Subject]) -> Images:
         return Images.stack(batch, next(self.model.parameters()).device)

@@ -33,13 +33,13 @@ class HierarchicalModel(Generator):
         self.coupling = CouplingUnit(coupling, size) if coupling else None
         self.topic_projection = nn.Identity() if coupling else Linear(topic_size, size)
         self.coherence = CoherenceNet(size) if coupling and coupling.coherence else None
-        self.latent = Latent(size, config.pooled_size) if config.latent else None
+        self.latent = Latent(config.latent_size or size, size, config.pooled_size) if config.latent else None
 
     def plan(self, images: Images, mask: Tensor) -> tuple[Tensor, Tensor]:
         """Topics [images, sentences, size] and stop logits [images, sentences], zero outside `mask`."""
         first = self.first_state(self.sentence_rnn.rnn, images)
         if self.latent is not None:
-            z = images.normal(self.config.hidden_size) if images.latent is None else images.latent
+            z = images.normal(self.latent.size) if images.latent is None else images.latent
             _, first = self.sentence_rnn.rnn(self.latent.decoder(z)[None], first)
         topics, stop_logits = self.sentence_rnn(self.pool(images), mask.sum(dim=1), first)
         real = tuple(sent(mask.nonzero().T, topics.device))
@@ -94,7 +94,7 @@ class HierarchicalModel(Generator):
     def posterior(self, images: Images, paragraphs: Paragraphs) -> Posterior:
         """The VAE's encoder is the same nets, reading the references with z at zero."""
         assert self.latent is not None
-        without_z = replace(images, latent=images.features.new_zeros(len(images), self.config.hidden_size))
+        without_z = replace(images, latent=images.features.new_zeros(len(images), self.latent.size))
         return self.latent.posterior(self.read(without_z, paragraphs)[0], len(images))
 
     def outline(self, images: Images, max_sentences: int, stop_threshold: float) -> "_Outline":

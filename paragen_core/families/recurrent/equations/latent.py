@@ -22,9 +22,10 @@ class Posterior:
 
 
 class Latent(nn.Module):
-    def __init__(self, size: int, pooled_size: int) -> None:
+    def __init__(self, size: int, hidden_size: int, pooled_size: int) -> None:
         super().__init__()
-        self.encoder = nn.Linear(size, 2 * size)
+        self.size = size
+        self.encoder = nn.Linear(hidden_size, 2 * size)
         self.decoder = nn.Linear(size, pooled_size)
 
     def posterior(self, reading: Reading, count: int) -> Posterior:

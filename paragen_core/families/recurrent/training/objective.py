@@ -60,7 +60,7 @@ class ParagraphObjective(Objective):
         model, terms = self.model, {}
         if isinstance(model, HierarchicalModel) and model.latent is not None:
             posterior = model.posterior(images, paragraphs)
-            images = replace(images, latent=posterior.sample(images.normal(model.config.hidden_size)))
+            images = replace(images, latent=posterior.sample(images.normal(model.latent.size)))
             kl = posterior.kl()
             terms = {"kl": kl.sum(), "kl_above_free": (kl - self.config.objective.free_nats).relu().sum()}
         return {**model(images, paragraphs), **terms}

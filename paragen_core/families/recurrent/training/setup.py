@@ -5,6 +5,7 @@ from typing import Any
 
 import torch
 
+from paragen_core.devices import best_device, precision_named
 from paragen_core.families.base import Inputs, Training
 from paragen_core.families.recurrent.config.train import TrainConfig
 from paragen_core.families.recurrent.decoding.writer import RecurrentWriter
@@ -74,7 +75,7 @@ def first_model(
     torch.manual_seed(config.seed)
     images, *_ = examples.batch(torch.randperm(len(examples))[:_SAMPLE_IMAGES].tolist(), torch.device("cpu"))
     model = build_model(config.model, images.features.shape[2], len(vocabulary))
-    model.word_rnn.precision = getattr(torch, config.precision)
+    model.word_rnn.precision = precision_named(config.precision, best_device())
     initialise(model, images, token_counts(examples.sentences(), len(vocabulary)))
     if (source / WEIGHTS_FILE).exists():
         transfer(load_weights(source), Vocabulary.load(source), model.word_rnn, vocabulary)

@@ -9,6 +9,7 @@ import torch
 from torch import Tensor
 
 from paragen_core.data.prepared import Prepared
+from paragen_core.devices import precision_named
 from paragen_core.families.recurrent.config.model import WordModelShape
 from paragen_core.families.recurrent.config.pretrain import PretrainConfig
 from paragen_core.families.recurrent.equations.initialisation import initialise_words
@@ -66,7 +67,7 @@ def pretrain(
     vocabulary = Vocabulary.count(sentences, _MIN_COUNT)
     torch.manual_seed(config.seed)
     model = _SentenceModel(WordModelShape(**shape), len(vocabulary), config)
-    model.word_rnn.precision = getattr(torch, config.precision)
+    model.word_rnn.precision = precision_named(config.precision, team.device)
     examples = _SentenceExamples([vocabulary.encode(sentence) for sentence in sentences], config.max_words)
     initialise_words(model.word_rnn, token_counts(examples.sentences, len(vocabulary)))
     history = Trainer(model, config, team, work).fit(examples)

@@ -116,6 +116,15 @@ def test_captions_are_strung_together_up_to_the_target_without_repeats():
         assert len(set(map(tuple, paragraph))) == len(paragraph) == 8
 
 
+def test_each_caption_is_begun_afresh_and_differs_only_by_the_penalties():
+    model, images = toy_model("sentence-concat"), Images.stack(toy_examples(4)[0], CPU)
+    config = DecodingConfig(method="afresh", max_sentences=3, max_words=4)
+    firsts = decode(model, images, DecodingConfig(max_sentences=1, max_words=4))
+    assert decode(model, images, config) == [3 * first for first in firsts]
+    varied = decode(model, images, config.model_copy(update={"repeat_penalty": 1000.0}))
+    assert all(len(set(map(tuple, paragraph))) == 3 for paragraph in varied)
+
+
 def test_the_template_merges_a_word_only_where_its_boxes_overlap():
     left, right = torch.tensor([0, 0, 0.4, 1]), torch.tensor([0.6, 0, 1, 1])
     said = [

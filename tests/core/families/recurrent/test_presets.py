@@ -13,6 +13,7 @@ from paragen_core.data.prepared import Prepared
 from paragen_core.errors import UserError
 from paragen_core.evaluation.coco_files import read_results
 from paragen_core.serving.describer import Describer
+from paragen_core.serving.model_folder import load_model_folder
 
 
 @pytest.fixture(scope="module")
@@ -40,6 +41,12 @@ def test_the_model_folder_writes_what_was_scored(preset, trained):
 def test_only_a_model_that_uses_training_paragraphs_carries_them(trained):
     assert (trained("nearest").model / "memory.json").exists()
     assert not (trained("coherent-plus").model / "memory.json").exists()
+
+
+def test_few_photographs_steer_little(trained):
+    outputs = trained("coherent")
+    share = len(Prepared(outputs["prepare"]).texts("train")) / 3000
+    assert load_model_folder(outputs.model)[0].decoding.steering == pytest.approx(share)
 
 
 def describe(outputs, *options):
