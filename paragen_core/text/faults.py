@@ -5,7 +5,7 @@ from functools import lru_cache
 from itertools import pairwise
 
 from paragen_core.text.function_words import CANNOT_END
-from paragen_core.text.things import Thing, things_in
+from paragen_core.text.things import UNCHECKABLE, Thing, things_in
 from paragen_core.text.word_classes import ARTICLES, COLOURS, COPULAS, Kind, listed, singular, words_of
 
 _SAY_NOTHING = listed(
@@ -17,6 +17,10 @@ _PERSONS = {"he": "man", "his": "man", "him": "man", "she": "woman", "her": "wom
 _NOT_AFTER_ARTICLE = CANNOT_END | {"on", "it", "there", ","}
 _WEARING = frozenset(("wearing", "wears", "dressed"))
 _SETS_APART = frozenset(("other", "another", "one", "first", "second", "third", "left", "right", "also"))
+_FURTHER = frozenset(("other", "another", "second", "third", "more"))
+_VAGUE = UNCHECKABLE | listed(
+    "behind next near above around many several few all large small big little taken"
+)
 
 
 @lru_cache(maxsize=2**18)  # scoring passes over all of a split's sentences several times
@@ -63,6 +67,17 @@ def restates(sentence: str, earlier: Sequence[str]) -> bool:
     """Whether one of the earlier sentences already says all that this one says."""
     content = content_of(sentence)
     return bool(content) and any(content <= content_of(other) for other in earlier)
+
+
+def pads(sentence: str, earlier: Sequence[str]) -> bool:
+    """Whether it introduces a thing again, or adds only a vague place or size to the earlier ones."""
+    if not earlier:
+        return False
+    known = {thing.head for other in earlier for thing in things_in(other)}
+    first, texts = things_in(sentence)[:1], {word.text for word in words_of(sentence)}
+    if first and not first[0].definite and first[0].head in known and texts.isdisjoint(_FURTHER):
+        return words_of(sentence)[0].text in ("there", "a", "an")
+    return content_of(sentence) <= set(map(_root, _VAGUE)).union(*map(content_of, earlier))
 
 
 def contradicts(sentence: str, earlier: Sequence[str]) -> bool:

@@ -8,7 +8,7 @@ import math
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, lru_cache
 
 import torch
 
@@ -45,7 +45,17 @@ class Claim:
     """Of a thing's noun."""
 
 
-def claims_in(sentence: str) -> Iterator[Claim]:
+def claim_of_all(sentence: str) -> Claim:
+    question = f"Is it true that {sentence[0].lower()}{sentence[1:].rstrip('.!?')}? Answer yes or no."
+    return Claim("sentence", question, _YES_OR_NO, ("yes",))
+
+
+@lru_cache(2**12)
+def claims_in(sentence: str) -> tuple[Claim, ...]:
+    return tuple(_claims_in(sentence))
+
+
+def _claims_in(sentence: str) -> Iterator[Claim]:
     plurals = {word.stem: word.text for word in words_of(sentence) if word.plural}
     for thing in things_in(sentence):
         name, be = thing.name, "are" if thing.plural else "is"
@@ -98,8 +108,9 @@ class Checker:
     def _tokens(self, claim: Claim) -> Ids:
         return self._chat.question(claim.question) + (self._chat.answer(claim.lead) if claim.lead else [])
 
-    def belief(self, image: int, claim: Claim) -> float:
-        return sum(self._answers[image, claim.question][meaning] for meaning in claim.said)
+    def belief(self, image: int, claim: Claim, unasked: float = 1.0) -> float:
+        answers = self._answers.get((image, claim.question))
+        return sum(answers[meaning] for meaning in claim.said) if answers else unasked
 
 
 def false_claims(candidates: Sequence[Candidate], checker: Checker, least: BeliefConfig) -> list[list[Claim]]:
@@ -109,7 +120,9 @@ def false_claims(candidates: Sequence[Candidate], checker: Checker, least: Belie
     for row, candidate in enumerate(candidates):
         draft = candidate.draft
         needs = {claim: _belief_needed(claim, draft.expected, least) for claim in claims_in(candidate.text)}
-        false.append([claim for claim, need in needs.items() if need >= 1 - _SETTLED])
+        false.append(
+            [claim for claim, need in needs.items() if need > max(1 - _SETTLED, getattr(least, claim.kind))]
+        )
         doubts += [
             (row, draft.place, c, need) for c, need in needs.items() if need > _SETTLED and not false[row]
         ]

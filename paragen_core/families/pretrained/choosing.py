@@ -5,14 +5,19 @@ from collections.abc import Sequence
 
 from paragen_core.families.pretrained.checking import Checker, false_claims
 from paragen_core.families.pretrained.config.generate import ChoosingConfig
+from paragen_core.families.pretrained.doubting import ask_about, doubt
 from paragen_core.families.pretrained.drafts import Candidate
-from paragen_core.text.faults import colours_again, content_of, contradicts, is_broken
+from paragen_core.text.faults import colours_again, content_of, contradicts, is_broken, pads
 from paragen_core.text.sentences import only_words, split_sentences
 from paragen_core.text.things import things_in
 from paragen_core.text.word_classes import COLOURS
 
 # What these add to a candidate's mean log-probability.
 _NEW_THING, _NEW_COLOUR, _NEW_SHARE, _EXPECTED = 0.15, 0.35, 0.2, 1.5
+_A_TOKEN, _LONG_ENOUGH = 0.012, 14
+"""Each token up to this many excuses this much doubt. The safest sentences are short, and read as a list."""
+_LEAST_WORDS = 20
+"""Doubt ends no paragraph sooner."""
 _WITNESSES = 3
 """A new word counts in full once this many other candidates have used it."""
 
@@ -61,24 +66,50 @@ def _worth(candidate: Candidate, english: bool) -> float:
 def choose(
     groups: Sequence[Sequence[Candidate]], english: bool, checker: Checker | None, config: ChoosingConfig
 ) -> list[Candidate | None]:
-    """The best that reads well and is borne out. Only as many are checked as it takes to find it."""
-    ranked = [
-        sorted((c for c in group if _reads_well(c, english)), key=lambda c: -_worth(c, english))
-        for group in groups
+    """The best that reads well and is borne out."""
+    worths = [
+        {c: _worth(c, english) for c in group if _is_fit(c, english, checker, config)} for group in groups
     ]
-    if english and config.colours_once:
-        ranked = [[c for c in group if not colours_again(c.text, c.draft.sentences)] for group in ranked]
     if checker:
-        # That something is absent cannot be checked, and is seldom more than padding.
-        ranked = [[c for c in group if not _DENIAL.search(c.text)] for group in ranked]
-    waiting = [group for group in ranked if group]
-    while checker and waiting:
-        refused = []
-        for group, false in zip(
-            waiting, false_claims([g[0] for g in waiting], checker, config.least_belief), strict=True
-        ):
+        return _borne_out(worths, checker, config)
+    return [max(worth, key=worth.__getitem__, default=None) for worth in worths]
+
+
+def _is_fit(candidate: Candidate, english: bool, checker: Checker | None, config: ChoosingConfig) -> bool:
+    # That something is absent cannot be checked, and is seldom more than padding.
+    if not _reads_well(candidate, english) or (checker and _DENIAL.search(candidate.text)):
+        return False
+    text, earlier = candidate.text, candidate.draft.sentences
+    return not english or not (
+        (config.colours_once and colours_again(text, earlier)) or (config.unpadded and pads(text, earlier))
+    )
+
+
+def _borne_out(
+    worths: Sequence[dict[Candidate, float]], checker: Checker, config: ChoosingConfig
+) -> list[Candidate | None]:
+    """The leader of each group is checked, until one that has been checked still leads."""
+    checked: set[Candidate] = set()
+    while True:
+        leaders = [_leader(worth, checker, config) for worth in worths]
+        waiting = {c: worth for c, worth in zip(leaders, worths, strict=True) if c and c not in checked}
+        if not waiting:
+            return leaders
+        checked.update(waiting)
+        verdicts = false_claims(list(waiting), checker, config.least_belief)
+        for (candidate, worth), false in zip(waiting.items(), verdicts, strict=True):
             if false:
-                group.pop(0).draft.avoided.update(noun for claim in false for noun in claim.nouns)
-                refused.append(group)
-        waiting = [group for group in refused if group]
-    return [group[0] if group else None for group in ranked]
+                candidate.draft.avoided.update(noun for claim in false for noun in claim.nouns)
+                del worth[candidate]
+        if config.caution or config.most_doubt < 1:
+            ask_about((candidate for candidate, worth in waiting.items() if candidate in worth), checker)
+
+
+def _leader(worths: dict[Candidate, float], checker: Checker, config: ChoosingConfig) -> Candidate | None:
+    doubts = {candidate: doubt(candidate, checker) for candidate in worths}
+    sure = [c for c in worths if doubts[c] <= config.most_doubt or c.draft.words < _LEAST_WORDS]
+    return max(
+        sure,
+        key=lambda c: worths[c] - config.caution * (doubts[c] - _A_TOKEN * min(_LONG_ENOUGH, len(c.tokens))),
+        default=None,
+    )

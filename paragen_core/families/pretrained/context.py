@@ -1,7 +1,7 @@
 """What the model has read about each of several images: a trunk of tokens, and branches that share it.
 
 Candidates for a sentence, and questions about an image, are branches. So the image is read once, and
-no keys are copied for them.
+its keys are never copied.
 """
 
 from collections.abc import Sequence
@@ -41,6 +41,17 @@ class Context:
     def read(self, pieces: Sequence[Piece]) -> Tensor:
         """Adds each piece to its branch, and gives the logits of the token after it."""
         return self._read(pieces, ())
+
+    def fork(self, image: int, branch: int, new: int) -> None:
+        """Starts a branch as a copy of another."""
+        branches = self._slots[image]
+        if copied := branches.get(branch):
+            start = sum(map(len, branches.values()))
+            end = start + len(copied)
+            self._make_room(end + -end % _BLOCK)
+            branches[new], self._branch_at[image, start:end] = list(range(start, end)), new
+            own = self._stored[:, :, image]
+            own[:, :, :, start:end] = own[:, :, :, copied]
 
     def prune(self, image: int, kept: int | None = None) -> None:
         """Drops the image's branches, except that the `kept` one joins its trunk."""

@@ -29,6 +29,10 @@ class ContrastedContext(Context):
         twins = [replace(piece, image=piece.image + len(self._opposites)) for piece in pieces]
         return self._contrast(super().read([*pieces, *twins]))
 
+    def fork(self, image: int, branch: int, new: int) -> None:
+        super().fork(image, branch, new)
+        super().fork(image + len(self._opposites), branch, new)
+
     def prune(self, image: int, kept: int | None = None) -> None:
         super().prune(image, kept)
         super().prune(image + len(self._opposites), kept)

@@ -1,6 +1,6 @@
 """Writing paragraphs sentence after sentence, each chosen among candidates that follow the ones before."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
@@ -19,6 +19,8 @@ from paragen_core.features.subjects import Subject
 from paragen_core.text.sentences import one_line
 
 _TOKENS_A_WORD = 3
+_EXPLORING = 0.5
+"""A token loses this for each refused candidate that began alike, or every round would try the same."""
 _SURE_STOP = 0.9
 """Whatever a model writes after it was so sure of the end, it invents."""
 
@@ -52,8 +54,9 @@ class Drafter:
             writing = self._advance(writing, context) if writing else []
             ready = sorted(rounds.keys() - {candidate.draft.place for candidate in writing})
             if ready and len(ready) >= self.gathering * len(rounds):
-                for place, chosen in zip(ready, choose([rounds.pop(place) for place in ready]), strict=True):
-                    if self._goes_on_after(drafts[place], chosen, context):
+                groups = [rounds.pop(place) for place in ready]
+                for place, group, chosen in zip(ready, groups, choose(groups), strict=True):
+                    if self._goes_on_after(group, chosen, context):
                         rounds[place] = self._candidates_for(drafts[place])
                         writing += rounds[place]
         return [joined(draft.sentences or [self._last_resort(draft)]) for draft in drafts]
@@ -74,7 +77,8 @@ class Drafter:
     def _candidates_for(self, draft: Draft) -> list[Candidate]:
         # After a round that failed, the likeliest words would be the same again.
         warmth = [max(t, self.retry_temperature * bool(draft.failures)) for t in self.temperatures]
-        group = [Candidate(draft, branch, t, draft.outlook) for branch, t in enumerate(warmth, 1)]
+        group = [Candidate(draft, next(draft.branches), warmth[0], draft.outlook)]
+        group += [Candidate(draft, group[0].branch, t, draft.outlook) for t in warmth[1:]]
         draft.candidates += group
         return group
 
@@ -83,22 +87,23 @@ class Drafter:
         chat, most = self.model.chat, self.config.max_words
         for candidate in candidates:
             self._add_token(candidate)
-        logits = context.read([Piece(c.draft.place, c.branch, c.tokens[-1:]) for c in candidates])
-        rows = [row for row, candidate in enumerate(candidates) if has_stop(candidate.text)]
-        odds, ended = logits[rows].softmax(dim=1), set()
-        for row, following, stop in zip(
-            rows, odds.argmax(dim=1).tolist(), odds[:, chat.end].tolist(), strict=True
-        ):
-            if _has_ended(candidate := candidates[row], following, chat):
-                candidate.is_whole, candidate.stop = count_words(candidate.text) <= most, stop
-                ended.add(row)
-        for candidate, outlook in zip(candidates, Outlook.of(logits, chat.special), strict=True):
-            candidate.outlook = outlook
-        return [
-            c
-            for row, c in enumerate(candidates)
-            if row not in ended and c.text.count(" ") < most and len(c.tokens) < _TOKENS_A_WORD * most + 2
-        ]
+        alike = _by_branch(candidates, context)
+        logits = context.read([Piece(c.draft.place, c.branch, c.tokens[-1:]) for c, *_ in alike])
+        rows = [row for row, same in enumerate(alike) if has_stop(same[0].text)]
+        odds = logits[rows].softmax(dim=1)
+        after = dict(
+            zip(rows, zip(odds.argmax(dim=1).tolist(), odds[:, chat.end].tolist(), strict=True), strict=True)
+        )
+        going_on = []
+        for row, (same, outlook) in enumerate(zip(alike, Outlook.of(logits, chat.special), strict=True)):
+            has_ended = row in after and _has_ended(same[0], after[row][0], chat)
+            for c in same:
+                c.outlook = outlook
+                if has_ended:
+                    c.is_whole, c.stop = count_words(c.text) <= most, after[row][1]
+                elif c.text.count(" ") < most and len(c.tokens) < _TOKENS_A_WORD * most + 2:
+                    going_on.append(c)
+        return going_on
 
     def _add_token(self, candidate: Candidate) -> None:
         chat, draft = self.model.chat, candidate.draft
@@ -113,19 +118,22 @@ class Drafter:
         # Within a word, avoiding "shirt" would give "t-jacket".
         if draft.avoided and not candidate.text.endswith("-"):
             scores[[chat.word(token) in draft.avoided for token in tokens]] = -np.inf
+        if draft.refused:
+            scores -= _EXPLORING * np.array([draft.refused[*candidate.tokens, token] for token in tokens])
         if candidate.temperature:
             scores += candidate.temperature * draft.chance.gumbel(size=len(tokens))
         candidate.tokens.append(tokens[best := int(scores.argmax())])
         candidate.log_probability += float(odds[best])
         candidate.text = one_line(chat.text(candidate.tokens))
 
-    def _goes_on_after(self, draft: Draft, chosen: Candidate | None, context: Context) -> bool:
+    def _goes_on_after(self, group: Sequence[Candidate], chosen: Candidate | None, context: Context) -> bool:
+        draft = group[0].draft
         if chosen and self._overshoots(draft, chosen):
             return False
         if chosen:
             draft.add(chosen)
         else:
-            draft.failures += 1
+            draft.refuse(group)
         context.prune(draft.place, chosen.branch if chosen else None)
         return not self._is_over(draft)
 
@@ -150,6 +158,19 @@ class Drafter:
         return with_stop(
             max(draft.candidates, key=lambda c: (c.is_whole, c.log_probability / len(c.tokens))).text
         )
+
+
+def _by_branch(candidates: Sequence[Candidate], context: Context) -> list[list[Candidate]]:
+    """Candidates share a branch, and so the work, until their tokens differ."""
+    branches: dict[tuple[int, int], dict[int, list[Candidate]]] = defaultdict(lambda: defaultdict(list))
+    for candidate in candidates:
+        branches[candidate.draft.place, candidate.branch][candidate.tokens[-1]].append(candidate)
+    for (place, branch), by_token in branches.items():
+        for same in list(by_token.values())[1:]:
+            context.fork(place, branch, new := next(same[0].draft.branches))
+            for candidate in same:
+                candidate.branch = new
+    return [same for by_token in branches.values() for same in by_token.values()]
 
 
 def _has_ended(candidate: Candidate, following: int, chat: Chat) -> bool:

@@ -1,7 +1,9 @@
 """A paragraph while it is written, and the candidates for its next sentence."""
 
 from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
+from itertools import count
 from typing import Self
 
 import numpy as np
@@ -60,6 +62,10 @@ class Draft:
     """Words that are not to be written again, since the image does not bear them out."""
     failures: int = 0
     """Rounds in a row that gave no sentence."""
+    refused: Counter[tuple[int, ...]] = field(default_factory=Counter)
+    """How many candidates of those rounds began with these tokens."""
+    branches: Iterator[int] = field(default_factory=lambda: count(1))
+    """Numbers that no branch of its context has had."""
 
     @property
     def words(self) -> int:
@@ -71,9 +77,14 @@ class Draft:
             self.tokens.append(token)
         self.sentences.append(candidate.text)
         self.outlook, self.stop, self.failures = candidate.outlook, candidate.stop, 0
+        self.refused.clear()
+
+    def refuse(self, candidates: Iterable["Candidate"]) -> None:
+        self.failures += 1
+        self.refused.update(tuple(c.tokens[: n + 1]) for c in candidates for n in range(len(c.tokens)))
 
 
-@dataclass
+@dataclass(eq=False)
 class Candidate:
     draft: Draft = field(repr=False)
     branch: int

@@ -23,10 +23,15 @@ class PlainWriter:
 
     def write(self, subjects: Iterable[Subject]) -> Iterator[str]:
         drafter = self._drafter()
-        an_image = self.model.bytes_a_token * (len(self.model.chat.opening) + _USUAL_TOKENS)
+        an_image = self._readings * self.model.bytes_a_token * (len(self.model.chat.opening) + _USUAL_TOKENS)
         for batch in batched(subjects, min(_MOST_IMAGES, max(1, _MOST_BYTES // an_image))):
             prompts = [self.tuning.prompt(subject.stars) for subject in batch]
             yield from drafter.paragraphs(batch, prompts, self._context(batch), self._chooser(batch))
+
+    @property
+    def _readings(self) -> int:
+        """How many times each image is held in memory."""
+        return 1
 
     def _drafter(self) -> Drafter:
         target = self.decoding.target_words

@@ -22,8 +22,8 @@ from paragen_core.families.pretrained.tuning import Tuning, base_of
 from paragen_core.features.spec import EncoderSpec
 from paragen_core.features.subjects import Subject
 
-_IN_FORMAT_3 = {"rating_contrast": 0, "colours_once": False}
-"""How model folders decode that name no value for these."""
+_UNNAMED = {"rating_contrast": 0, "colours_once": False, "unpadded": False, "caution": 0, "most_doubt": 1}
+"""How model folders of formats 3 and 4 decode, where they name no value."""
 _GATHERING = 0.3
 """A pass of the checking model costs nearly as much for one question as for several."""
 
@@ -42,7 +42,7 @@ class CheckedWriter(PlainWriter, Writer):
 
     @classmethod
     def load(cls, folder: Path, decoding: Mapping[str, Any], encoder: EncoderSpec | None) -> Self:
-        return cls._stored(folder, ChoosingConfig.model_validate({**_IN_FORMAT_3, **decoding}), encoder)
+        return cls._stored(folder, ChoosingConfig.model_validate({**_UNNAMED, **decoding}), encoder)
 
     @classmethod
     def untrained(cls, train: Any, generate: Any, encoder: EncoderSpec) -> Self:
@@ -86,6 +86,14 @@ class CheckedWriter(PlainWriter, Writer):
     def varies(self) -> bool:
         return self.decoding.temperature > 0
 
+    @property
+    def _contrasts(self) -> bool:
+        return self.reads_stars and self.decoding.rating_contrast > 0
+
+    @property
+    def _readings(self) -> int:
+        return 1 + self._contrasts
+
     def _drafter(self) -> Drafter:
         config = self.decoding
         drawn = [max(config.temperature, config.candidate_temperature)] * (config.candidates - 1)
@@ -98,7 +106,7 @@ class CheckedWriter(PlainWriter, Writer):
         )
 
     def _context(self, subjects: Sequence[Subject]) -> Context:
-        if not (self.reads_stars and self.decoding.rating_contrast):
+        if not self._contrasts:
             return super()._context(subjects)
         opposites = (self.tuning.prompt(6 - (s.stars or self.tuning.usual_stars)) for s in subjects)
         questions = list(map(self.model.chat.question, opposites))

@@ -18,7 +18,7 @@ class DecodingConfig(Section):
     """End after the sentence that comes closest to this length, or earlier at a stop probability above both
     `stop_threshold` and 0.9. `auto` is the length that CIDEr favours for the training paragraphs,
     and 60 for an untrained model."""
-    trigram_penalty: NonNegativeFloat = 2.0
+    trigram_penalty: NonNegativeFloat = 1.5
     """Taken from a token's log-probability for each earlier use of the trigram that it would end."""
     temperature: NonNegativeFloat = 0.0
     """Of each sentence's first candidate. 0 takes the likeliest words, and 1 draws them."""

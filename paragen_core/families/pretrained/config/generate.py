@@ -13,9 +13,9 @@ Probability = Annotated[float, Field(ge=0, le=1)]
 
 class BeliefConfig(Section):
     thing: Probability = 0.2
-    """Of yes to "Is there a THING in the image? Answer yes or no.", for a sentence to pass. The default
-    model leans to no. Less is needed of a thing that training leads it to expect, and more of one that it
-    doesn't. Higher is truer, and says less."""
+    """Of yes to "Is there a THING in the image? Answer yes or no.", for a sentence to pass. Less is
+    needed of a thing that training leads it to expect, and more of one that it doesn't.
+    Higher is truer, and says less."""
     colour: Probability = 0.2
     """Of the colours that the sentence gives a thing, when asked for its colour."""
     count: Probability = 0.4
@@ -27,15 +27,23 @@ class ChoosingConfig(DecodingConfig):
     """Each sentence is the best of this many. 1 is plain decoding."""
     candidate_temperature: PositiveFloat = 0.6
     """Of the candidates after the first."""
-    guidance: NonNegativeFloat = 1.0
+    guidance: NonNegativeFloat = 0.7
     """How strongly words are steered toward those that training paragraphs use about similar images, and away
     from those that they don't. 0 leaves it to the language model."""
     colours_once: bool = True
     """Refuse a sentence that colours a thing again, since it repeats or contradicts. Only for English."""
+    unpadded: bool = True
+    """Refuse a sentence that introduces a thing again, or adds only a place or a size. Only for English."""
     checked: bool = True
-    """Ask the untrained model about each thing, colour and count that a candidate names, and refuse it if
+    """Ask the untrained model about a candidate, and each thing, colour and count in it, and refuse it if
     the image does not bear them out. Only for English, and not for a model that reads stars."""
     least_belief: BeliefConfig = BeliefConfig()
+    caution: NonNegativeFloat = 3.0
+    """A checked candidate loses this many times its doubt, which is the estimated chance of a false claim in
+    ten such words. 0 ranks by likelihood and news alone."""
+    most_doubt: Probability = 0.5
+    """After its first 20 words, a paragraph ends sooner than take a more doubtful sentence. Lower is
+    truer and shorter, and 1 fills the target length."""
     rating_contrast: NonNegativeFloat = 3.0
     """For a model that reads stars: adds to a token's log-probability this many times its lead over the
     opposite rating's, which is 6 less the stars."""
