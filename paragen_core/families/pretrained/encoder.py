@@ -10,6 +10,7 @@ from torch import Tensor
 
 from paragen_core.families.pretrained.base_model import BaseModel
 from paragen_core.families.pretrained.config.extract import ExtractConfig
+from paragen_core.families.pretrained.cpu import prepack, side_by_side
 from paragen_core.features.encoder import Encoder
 from paragen_core.features.store import Encoded
 
@@ -23,7 +24,9 @@ class TokenEncoder(Encoder[ExtractConfig]):
 
     @cached_property
     def _model(self) -> Any:
-        return self.base.load().to(self.device)
+        model = self.base.load().to(self.device)
+        prepack(model.get_encoder(modality="image"))
+        return model
 
     @property
     def summary(self) -> dict[str, Any]:
@@ -33,9 +36,13 @@ class TokenEncoder(Encoder[ExtractConfig]):
         given = self._images([self.base.square(image)], return_tensors="pt", **self.base.one_tile)
         return given["pixel_values"].to(self.base.precision)  # type: ignore[no-any-return]
 
-    @torch.no_grad()
     def __call__(self, pixels: Sequence[Tensor]) -> list[Encoded]:
+        model = self._model
+
+        @torch.no_grad()
+        def encode(some: Tensor) -> Tensor:
+            return torch.stack(list(model.get_image_features(pixel_values=some).pooler_output)).cpu()
+
         # On a CPU one image fills the caches, and alone its tokens cannot depend on its batch.
-        parts = torch.cat(list(pixels)).to(self.device).split(1 if self.device.type == "cpu" else len(pixels))
-        found = (self._model.get_image_features(pixel_values=part).pooler_output for part in parts)
-        return [{"tokens": tokens.cpu()} for some in found for tokens in some]
+        parts = pixels if self.device.type == "cpu" else [torch.cat(list(pixels)).to(self.device)]
+        return [{"tokens": tokens} for some in side_by_side(encode, parts) for tokens in some]

@@ -15,6 +15,7 @@ from paragen_core.families.pretrained.choosing import choose
 from paragen_core.families.pretrained.config.generate import ChoosingConfig
 from paragen_core.families.pretrained.context import Context
 from paragen_core.families.pretrained.contrast import ContrastedContext
+from paragen_core.families.pretrained.cpu import prepack
 from paragen_core.families.pretrained.drafting import Choose, Drafter
 from paragen_core.families.pretrained.language_model import LanguageModel
 from paragen_core.families.pretrained.plain_writer import PlainWriter
@@ -66,8 +67,10 @@ class CheckedWriter(PlainWriter, Writer):
         if tuning.trained:
             model.take_in(tuning.model.adapter, weights)
         if config.checked and tuning.english and not tuning.model.stars:
-            checking_model = (LanguageModel(base) if tuning.trained else model).to(base.device)
-        return cls(model.to(base.device), tuning, config, weights, checking_model, expectations)
+            checking_model = LanguageModel(base) if tuning.trained else model
+        for network in {model, checking_model or model}:
+            prepack(network.to(base.device))
+        return cls(model, tuning, config, weights, checking_model, expectations)
 
     def save(self, folder: Path) -> dict[str, Any]:
         self.tuning.save(folder, self.weights)

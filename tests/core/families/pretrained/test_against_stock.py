@@ -105,11 +105,39 @@ def test_a_branch_sees_its_trunk_and_no_other_branch(both):
 
 
 @torch.no_grad()
+def test_a_fork_goes_on_from_its_branch_and_apart_from_it(both):
+    context, shared = Context(both.model, 2), [50] * 70
+    context.open(both.tokens[:2], [both.chat.question("Why?")] * 2)
+    context.read([Piece(1, 1, shared)])
+    context.fork(1, 1, 2)
+    found = [*context.read([Piece(1, 1, [60]), Piece(1, 2, [61])])]
+    context.prune(1, 2)
+    found += [*context.read([Piece(1, 3, [62])])]
+    expected = [both.stock_logits(PICTURES[1], "Why?", shared + more)[-1] for more in ([60], [61], [61, 62])]
+    torch.testing.assert_close(found, expected, rtol=1e-4, atol=1e-4)
+
+
+@pytest.mark.parametrize("architecture", ["idefics3", "llava"])
+def test_packed_weights_and_several_threads_give_the_same_tokens(architecture, tmp_path):
+    encoder = TokenEncoder(ExtractConfig(model=str(save_vlm(tmp_path, architecture)), precision="bfloat16"))
+    pixels, plain, threads = list(map(encoder.pixels, PICTURES)), encoder.base.load(), torch.get_num_threads()
+    torch.set_num_threads(2)
+    try:
+        found = [encoded["tokens"] for encoded in encoder(pixels)]
+        assert torch.get_num_threads() == 2
+    finally:
+        torch.set_num_threads(threads)
+    expected = [plain.get_image_features(pixel_values=p.to(plain.device)).pooler_output[0] for p in pixels]
+    torch.testing.assert_close(found, expected, rtol=0.02, atol=0.002)
+
+
+@torch.no_grad()
 def test_a_contrast_adds_the_lead_over_the_opposite_question(both):
     context = ContrastedContext(both.model, [both.chat.question("Bad?")], 2.0)
     context.open(both.tokens[:1], [both.chat.question("What is good here?")])
     context.read([Piece(0, 1, [40]), Piece(0, 2, [50])])
-    context.prune(0, 2)
+    context.fork(0, 2, 3)
+    context.prune(0, 3)
     own, opposite = (
         both.stock_logits(PICTURES[0], question, [50, 51])[-1].log_softmax(dim=0)
         for question in ("What is good here?", "Bad?")

@@ -29,7 +29,58 @@ def test_a_thing_colour_or_count_that_the_image_lacks_is_refused(false, true):
 def test_no_more_is_asked_than_it_takes():
     checker = Scripted()
     chosen(["There is a canal.", "There are two pigeons."], checker=checker)
-    assert checker.asked == ["Is there a canal in the image? Answer yes or no."]
+    assert checker.asked == [
+        "Is there a canal in the image? Answer yes or no.",
+        "Is it true that there is a canal? Answer yes or no.",
+    ]
+
+
+def test_a_sentence_whose_things_are_all_there_yields_if_it_is_doubted_as_a_whole():
+    texts = ["A gondola sinks in a canal.", "A gondola floats on a canal."]
+    assert chosen(texts, checker=Scripted(), gap=0.1) == texts[0]
+    assert chosen(texts, checker=Scripted(doubted=texts[:1]), gap=0.1) == texts[1]
+    unweighed = Scripted(doubted=texts[:1])
+    assert chosen(texts, checker=unweighed, gap=0.1, caution=0, most_doubt=1) == texts[0]
+    assert not [question for question in unweighed.asked if "true" in question]
+
+
+@pytest.mark.parametrize(("words", "most_doubt", "passes"), [(25, 0.5, False), (25, 1, True), (5, 0.5, True)])
+def test_doubt_ends_a_paragraph_but_not_at_its_start(words, most_doubt, passes):
+    texts, earlier = ["The gondola sinks."], ["We " + "go " * words + "home."]
+    assert bool(chosen(texts, earlier, Scripted(doubted=texts), most_doubt=most_doubt)) == passes
+
+
+def test_even_a_strict_threshold_is_put_to_the_checker():
+    assert chosen(["There is a canal."], checker=Scripted(), least_belief={"thing": 0.995})
+
+
+@pytest.mark.parametrize(
+    ("sentence", "passes"),
+    [
+        ("There are trees by the road.", False),
+        ("A man is riding a horse.", False),
+        ("The trees are in the middle of the image.", False),
+        ("The trees are very large.", False),
+        ("There is another man by the road.", True),
+        ("One man is riding a horse.", True),
+        ("The trees are bare.", True),
+    ],
+)
+def test_padding_is_refused(sentence, passes):
+    earlier = ["A man is walking.", "There are trees behind him."]
+    assert bool(chosen([sentence], earlier)) == passes
+    assert chosen([sentence], earlier, unpadded=False) == sentence
+
+
+def test_after_refusals_a_sentence_begins_otherwise():
+    chat = SimpleNamespace(text=lambda ids: ["He", "There"][ids[0]])
+    draft, begun = Draft(0, None, None, Outlook([0, 1], np.log([0.7, 0.3]))), []
+    for _ in range(3):
+        candidate = Candidate(draft, 1, 0, draft.outlook)
+        Drafter(SimpleNamespace(chat=chat), ChoosingConfig(), None, [0])._add_token(candidate)
+        draft.refuse([candidate])
+        begun.append(candidate.text)
+    assert begun == ["He", "He", "There"]
 
 
 @pytest.mark.parametrize(

@@ -56,7 +56,9 @@ def test_only_doubtful_things_are_asked_about(canal):
     checker = Scripted()
     texts = ["A camel is by a bridge.", "A gondola has an oar.", "A gondola floats."]
     assert chosen(texts, checker=checker, expected=canal) == "A gondola floats."
-    assert checker.asked == ["Is there an oar in the image? Answer yes or no."]
+    assert [q for q in checker.asked if "true" not in q] == [
+        "Is there an oar in the image? Answer yes or no."
+    ]
 
 
 def test_they_are_saved_whole(expectations, tmp_path):

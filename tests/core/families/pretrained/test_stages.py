@@ -161,7 +161,7 @@ def test_a_model_folder_of_format_3_decodes_as_it_did(run, tmp_path):
     folder = shutil.copytree(outputs.model, tmp_path / "model", ignore=shutil.ignore_patterns("expect*"))
     settings = read_json(folder / "paragen.json") | {"format": 3}
     del settings["files"]["expectations.safetensors"]
-    for key in ("guidance", "rating_contrast", "colours_once"):
+    for key in ("guidance", "rating_contrast", "colours_once", "unpadded", "caution", "most_doubt"):
         del settings["decoding"][key]
     write_json(folder / "paragen.json", settings)
     decoding = load_model_folder(folder)[0].decoding
