@@ -25,6 +25,7 @@ from paragen_core.errors import UserError
 from paragen_core.evaluation.coco_files import read_results
 from paragen_core.evaluation.results import Results
 from paragen_core.features.encoder import open_encoder
+from paragen_core.serving.model_folder import load_model_folder
 from paragen_core.stages.generate import generate
 from paragen_core.stages.inputs import encoder_spec
 
@@ -43,6 +44,16 @@ def test_its_model_folder_writes_what_it_wrote(project):
     images = [prepared.pictures[image_id].path for image_id in written]
     assert paragen.load(project.outputs.model).describe(images) == list(written.values())
     assert len(set(written.values())) > 1
+
+
+@pytest.mark.parametrize(("release", "has_expectations"), [("0.3.0", False), ("0.4.0", True)])
+def test_a_fine_tuned_model_keeps_its_decoding_and_writes_what_it_wrote(release, has_expectations, tmp_path):
+    shutil.unpack_archive(ROOT / "tests/stored/pretrained/models.tar.xz", tmp_path, filter="data")
+    folder, written = tmp_path / release, read_results(tmp_path / release / "val.json")
+    assert paragen.load(folder / "model").describe([folder / n for n in written]) == list(written.values())
+    writer, _ = load_model_folder(folder / "model")
+    assert bool(writer.expectations) == writer.decoding.colours_once == has_expectations
+    assert (writer.decoding.caution, writer.decoding.most_doubt, writer.decoding.unpadded) == (0, 1, False)
 
 
 def test_its_parameters_features_and_weights_give_its_predictions(project):

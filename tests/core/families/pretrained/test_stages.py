@@ -1,7 +1,6 @@
 """From a user's table to a model folder, with no orchestrator."""
 
 import csv
-import shutil
 from functools import cache
 
 import pytest
@@ -15,8 +14,6 @@ import paragen
 from paragen_core.errors import UserError
 from paragen_core.evaluation.coco_files import read_results
 from paragen_core.features.subjects import subjects
-from paragen_core.files import read_json, write_json
-from paragen_core.serving.model_folder import load_model_folder
 from paragen_core.stages.inputs import inputs_after
 from paragen_core.text.sentences import sentences_as_written
 from paragen_core.training.loop import Trainer
@@ -153,20 +150,6 @@ def test_a_paragraph_is_the_same_in_any_batch(run):
     together = list(writer.write(given))
     assert together == [text for subject in given for text in writer.write([subject])]
     assert len(set(map(len, together))) > 2
-
-
-def test_a_model_folder_of_format_3_decodes_as_it_did(run, tmp_path):
-    _, outputs = run(*LEARNING, architecture="idefics3")
-    assert load_model_folder(outputs.model)[0].expectations
-    folder = shutil.copytree(outputs.model, tmp_path / "model", ignore=shutil.ignore_patterns("expect*"))
-    settings = read_json(folder / "paragen.json") | {"format": 3}
-    del settings["files"]["expectations.safetensors"]
-    for key in ("guidance", "rating_contrast", "colours_once", "unpadded", "caution", "most_doubt"):
-        del settings["decoding"][key]
-    write_json(folder / "paragen.json", settings)
-    decoding = load_model_folder(folder)[0].decoding
-    assert (decoding.rating_contrast, decoding.colours_once) == (0, False)
-    assert paragen.load(folder).describe([outputs.root / "data/red-8.png"]) == [TEXTS["red"]]
 
 
 def test_an_interrupted_fine_tuning_ends_exactly_like_an_undisturbed_one(run, tmp_path):
