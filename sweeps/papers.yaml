@@ -1,5 +1,5 @@
 # The values that both papers chose on validation. Only alpha:beta matters, so 1:1.5 and 2:3 are one trial.
-# For a preset with the coupling unit, such as coherent.
+# For a preset with the coupling unit, such as coherent or steered.
 method: grid
 parameters:
   train.model.coupling.alpha: [1, 2]

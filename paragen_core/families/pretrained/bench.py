@@ -95,7 +95,7 @@ class _Stock:
 
 def _trainer(encoder: TokenEncoder, encoded: Sequence[Encoded], texts: Sequence[str]) -> Callable[[], None]:
     model, tuning = LanguageModel(encoder.base), Tuning(model=_TRAINING.model)
-    model.make_trainable(_TRAINING.model.adapter)
+    model.make_trainable(_TRAINING.model)
     objective = FineTuning(model, _TRAINING).to(encoder.device)
     optimizer = build_optimizer(objective.parameter_groups(), _TRAINING.optimizer)
     examples = [

@@ -6,6 +6,7 @@ its keys are never copied.
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import accumulate
 
 import torch
 from torch import Tensor
@@ -13,6 +14,7 @@ from torch.nn import functional
 
 from paragen_core.families.pretrained.chat import Ids
 from paragen_core.families.pretrained.language_model import Attend, LanguageModel
+from paragen_core.families.pretrained.topics import Plan
 
 TRUNK, _EMPTY = 0, -1
 _BLOCK = 32
@@ -23,6 +25,8 @@ class Piece:
     image: int
     branch: int
     tokens: Ids
+    opens: int | None = None
+    """The number of the sentence that may begin after it."""
 
 
 class Context:
@@ -31,12 +35,16 @@ class Context:
         self._stored = torch.empty(0)
         """[layers, keys or values, images, heads, slots, size]."""
         self._branch_at = torch.full((images, 0), _EMPTY)
+        self._plan: Plan | None = None
         self._slots: list[dict[int, list[int]]] = [{TRUNK: []} for _ in range(images)]
 
     def open(self, pictures: Sequence[Tensor], questions: Sequence[Ids]) -> Tensor:
         """Reads each image and its question, and gives the logits of the token after that."""
         opening = self._model.chat.opening
-        return self._read([Piece(n, TRUNK, opening + asked) for n, asked in enumerate(questions)], pictures)
+        self._plan = self._model.topics.plan(pictures) if self._model.topics else None
+        return self._read(
+            [Piece(n, TRUNK, opening + asked, 0) for n, asked in enumerate(questions)], pictures
+        )
 
     def read(self, pieces: Sequence[Piece]) -> Tensor:
         """Adds each piece to its branch, and gives the logits of the token after it."""
@@ -66,8 +74,15 @@ class Context:
 
     def _read(self, pieces: Sequence[Piece], pictures: Sequence[Tensor]) -> Tensor:
         tokens, positions, *places = self._place(pieces)
-        states = self._model(tokens, pictures, positions, self._attention(*places))
-        return self._model.logits(states[torch.tensor([len(piece.tokens) for piece in pieces]).cumsum(0) - 1])
+        lasts, steer = [end - 1 for end in accumulate(len(piece.tokens) for piece in pieces)], None
+        if self._model.topics and self._plan:
+            opening = [
+                (row, p.image, p.opens) for row, p in zip(lasts, pieces, strict=True) if p.opens is not None
+            ]
+            steer = self._model.topics.steer(self._plan, opening)
+        return self._model.logits(
+            self._model(tokens, pictures, positions, self._attention(*places), steer)[lasts]
+        )
 
     def _place(self, pieces: Sequence[Piece]) -> Tensor:
         """For each token: itself, its position, image, branch and slot, and its number in its image."""

@@ -88,19 +88,27 @@ class Drafter:
         for candidate in candidates:
             self._add_token(candidate)
         alike = _by_branch(candidates, context)
-        logits = context.read([Piece(c.draft.place, c.branch, c.tokens[-1:]) for c, *_ in alike])
-        rows = [row for row, same in enumerate(alike) if has_stop(same[0].text)]
+        pieces = [
+            Piece(
+                c.draft.place,
+                c.branch,
+                c.tokens[-1:],
+                len(c.draft.sentences) + 1 if has_stop(c.text) else None,
+            )
+            for c, *_ in alike
+        ]
+        logits = context.read(pieces)
+        rows = [row for row, piece in enumerate(pieces) if piece.opens]
         odds = logits[rows].softmax(dim=1)
-        after = dict(
-            zip(rows, zip(odds.argmax(dim=1).tolist(), odds[:, chat.end].tolist(), strict=True), strict=True)
-        )
+        following = dict(zip(rows, odds.argmax(dim=1).tolist(), strict=True))
+        stops = dict(zip(rows, odds[:, chat.end].tolist(), strict=True))
         going_on = []
         for row, (same, outlook) in enumerate(zip(alike, Outlook.of(logits, chat.special), strict=True)):
-            has_ended = row in after and _has_ended(same[0], after[row][0], chat)
+            has_ended = row in following and _has_ended(same[0], following[row], chat)
             for c in same:
                 c.outlook = outlook
                 if has_ended:
-                    c.is_whole, c.stop = count_words(c.text) <= most, after[row][1]
+                    c.is_whole, c.stop = count_words(c.text) <= most, stops[row]
                 elif c.text.count(" ") < most and len(c.tokens) < _TOKENS_A_WORD * most + 2:
                     going_on.append(c)
         return going_on

@@ -1,5 +1,6 @@
 """Paragraphs as tokens, beside their images' cached ones."""
 
+from bisect import bisect_left
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import accumulate
@@ -10,7 +11,7 @@ from torch import Tensor
 from paragen_core.data.prepared import Text
 from paragen_core.families.pretrained.chat import Chat, Ids
 from paragen_core.families.pretrained.config.train import TrainConfig
-from paragen_core.families.pretrained.prose import joined, pieces, with_stop
+from paragen_core.families.pretrained.prose import has_stop, joined, pieces, with_stop
 from paragen_core.families.pretrained.tuning import Tuning
 from paragen_core.features.store import FeatureStore
 from paragen_core.text.sentences import sentences_as_written
@@ -34,6 +35,13 @@ def example_of(text: Text, chat: Chat, tuning: Tuning, config: TrainConfig) -> E
     answer = [*whole, chat.end] if size == len(whole) else whole[:size]
     question = chat.question(tuning.prompt(text.stars))
     return Example(text.digest, question, answer, [s for s in stops if s < len(answer)], len(whole) - size)
+
+
+def openings(example: Example, chat: Chat) -> list[tuple[int, int]]:
+    """Where in the answer a sentence may begin, and its number. Writing cannot yet tell "Mr." from an end."""
+    answer = example.answer
+    stops = [n for n in range(1, len(answer)) if has_stop(chat.text(answer[max(0, n - 3) : n]).strip())]
+    return [(0, 0), *((place, bisect_left(example.stops, place) + 1) for place in stops)]
 
 
 def _as_paragraph(text: str) -> tuple[str, list[int]]:

@@ -98,6 +98,10 @@ def export(writer: CheckedWriter, encoder: EncoderSpec, folder: Path) -> StockMo
         raise UserError(
             "This model is not fine-tuned, so there is nothing to export. Train it: --preset best"
         )
+    if tuning.model.coupling:
+        raise UserError(
+            "Stock transformers cannot run this model's topics. Train with --preset best to export."
+        )
     model = base.load()
     model.get_decoder().load_state_dict(writer.model.decoder.state_dict())
     model.get_output_embeddings().load_state_dict(writer.model.head.state_dict())

@@ -5,15 +5,17 @@ transformers computes each layer. Which token sees which is left to the `attend`
 
 import math
 from collections.abc import Callable, Sequence
-from contextlib import AbstractContextManager
+from contextlib import AbstractContextManager, nullcontext
 from typing import Any
 
 import torch
 from torch import Tensor, nn
+from torch.utils.hooks import RemovableHandle
 
 from paragen_core.families.pretrained.base_model import BaseModel
 from paragen_core.families.pretrained.chat import Chat
-from paragen_core.families.pretrained.config.train import AdapterConfig
+from paragen_core.families.pretrained.config.train import AdapterConfig, ModelConfig
+from paragen_core.families.pretrained.topics import Steer, Topics
 
 Attend = Callable[[int, Tensor, Tensor, Tensor, float], Tensor]
 """From a layer's number, its queries, keys and values [tokens, heads, size] and scale, to its output."""
@@ -59,6 +61,7 @@ class LanguageModel(nn.Module):
         AttentionInterface.register("packed", _packed)
         whole = base.load("packed")
         self.decoder, self.head = whole.get_decoder(), whole.get_output_embeddings()
+        self.topics: Topics | None = None
         self.chat, self.precision = Chat(base), base.precision
         settings, size = self.decoder.config, self.decoder.layers[0].self_attn.head_dim
         self.key_shape: tuple[int, int, int] = (
@@ -76,11 +79,19 @@ class LanguageModel(nn.Module):
         """Of the keys and values that are kept while writing."""
         return 2 * self.precision.itemsize * math.prod(self.key_shape)
 
-    def make_trainable(self, adapter: AdapterConfig | None) -> None:
+    def make_trainable(self, config: ModelConfig) -> None:
         """What is trained is float32."""
-        if adapter is None:
+        if not config.adapter:
             self.float().requires_grad_()
-            return
+        self._add_parts(config)
+
+    def _add_parts(self, config: ModelConfig) -> None:
+        if config.adapter:
+            self._adapt(config.adapter)
+        if config.coupling:
+            self.topics = Topics(config.coupling, self.head.in_features)
+
+    def _adapt(self, adapter: AdapterConfig) -> None:
         from peft import get_peft_model
 
         layers = [name for name, layer in self.decoder.named_modules() if isinstance(layer, nn.Linear)]
@@ -93,17 +104,21 @@ class LanguageModel(nn.Module):
     def trained_weights(self) -> dict[str, Tensor]:
         return {name: parameter for name, parameter in self.named_parameters() if parameter.requires_grad}
 
-    def take_in(self, adapter: AdapterConfig | None, weights: dict[str, Tensor]) -> None:
+    def take_in(self, config: ModelConfig, weights: dict[str, Tensor]) -> None:
         """Merges trained weights into the frozen ones, so that writing pays nothing for an adapter."""
-        if adapter:
-            self.make_trainable(adapter)
+        self._add_parts(config)
         assert not self.load_state_dict(weights, strict=False).unexpected_keys
-        if adapter:
+        if config.adapter:
             self.decoder = self.decoder.merge_and_unload()
         self.eval().requires_grad_(False)
 
     def forward(
-        self, tokens: Tensor, pictures: Sequence[Tensor], positions: Tensor, attend: Attend
+        self,
+        tokens: Tensor,
+        pictures: Sequence[Tensor],
+        positions: Tensor,
+        attend: Attend,
+        steer: Steer | None = None,
     ) -> Tensor:
         """Each token's last state. `pictures` fill the places of the image tokens, in order."""
         tokens, rows = tokens.to(self.device), _rounded(len(tokens))
@@ -112,7 +127,7 @@ class LanguageModel(nn.Module):
             inputs = inputs.index_put(
                 (tokens == self.chat.image_token,), torch.cat(list(pictures)).to(inputs)
             )
-        with self._autocast():
+        with self._autocast(), self._steered(steer):
             states: Tensor = self.decoder(
                 inputs_embeds=_padded(inputs, rows)[None],
                 position_ids=_padded(positions.to(self.device), rows)[None],
@@ -126,6 +141,13 @@ class LanguageModel(nn.Module):
         with self._autocast():
             logits: Tensor = self.head(_padded(states, _rounded(len(states))))
         return logits[: len(states), : self.chat.vocabulary_size].float()
+
+    def _steered(self, steer: Steer | None) -> AbstractContextManager[Any]:
+        if steer is None:
+            return nullcontext()
+        middle = self.decoder.layers[len(self.decoder.layers) // 2]
+        hook: RemovableHandle = middle.register_forward_pre_hook(lambda _, given: steer(given[0][0])[None])
+        return hook
 
     def _autocast(self) -> AbstractContextManager[None]:
         mixed = self.precision != torch.float32 and self._is_trainable()

@@ -8,8 +8,9 @@ from torch import Tensor
 from torch.nn import functional
 
 from paragen_core.families.pretrained.config.train import TrainConfig
-from paragen_core.families.pretrained.examples import Example
+from paragen_core.families.pretrained.examples import Example, openings
 from paragen_core.families.pretrained.language_model import Attend, LanguageModel
+from paragen_core.families.pretrained.topics import Steer, stop_loss_of
 from paragen_core.training.objective import Objective
 
 _WARM_UP = 0.05
@@ -61,9 +62,9 @@ class FineTuning(Objective):
         lengths = list(map(len, sequences))
 
         tokens = torch.tensor([token for sequence in sequences for token in sequence])
-        states = model(
-            tokens, pictures, torch.cat([torch.arange(n) for n in lengths]), _causal(lengths, model.device)
-        )
+        positions = torch.cat([torch.arange(length) for length in lengths])
+        steer, planning_loss = self._plan(examples, pictures, lengths)
+        states = model(tokens, pictures, positions, _causal(lengths, model.device), steer)
         answering = [part[-len(e.answer) :] for part, e in zip(states.split(lengths), examples, strict=True)]
         targets = torch.tensor([token for e in examples for token in e.answer], device=model.device)
         starts = accumulate((len(e.answer) for e in examples), initial=0)
@@ -73,4 +74,21 @@ class FineTuning(Objective):
         wanted, ending = torch.cat([model.logits(s).log_softmax(dim=1).gather(1, at) for s, at in chunks]).T
         going_on = torch.log(-torch.expm1(ending[stops].clamp(max=-1e-6)))
         stop_loss = -torch.where(targets[stops] == chat.end, ending[stops], going_on).sum()
-        return {"sentence": stop_loss, "word": -wanted.sum() - stop_loss}
+        return {"sentence": stop_loss + planning_loss, "word": -wanted.sum() - stop_loss}
+
+    def _plan(
+        self, examples: Sequence[Example], pictures: Sequence[Tensor], lengths: Sequence[int]
+    ) -> tuple[Steer | None, Tensor | float]:
+        """The topics, if the model has any, and the loss of the sentence RNN's own stop unit."""
+        if (topics := self.model.topics) is None:
+            return None, 0.0
+        ends = [e.answer[-1] == self.model.chat.end for e in examples]
+        sentences = [len(e.stops) + (not end) for e, end in zip(examples, ends, strict=True)]
+        counts, whole = (torch.tensor(values, device=self.model.device) for values in (sentences, ends))
+        plan = topics.plan(pictures)
+        places = [
+            (last - len(e.answer) + stop, image, sentence)
+            for image, (e, last) in enumerate(zip(examples, accumulate(lengths), strict=True))
+            for stop, sentence in openings(e, self.model.chat)
+        ]
+        return topics.steer(plan, places), stop_loss_of(plan, counts, whole)

@@ -23,7 +23,7 @@ def training(config: TrainConfig, inputs: Inputs) -> Training:
     torch.manual_seed(config.seed)
     tuning = Tuning(model=config.model, english=is_english(text.text for text in texts))
     if config.epochs:
-        model.make_trainable(config.model.adapter)
+        model.make_trainable(config.model)
         tuning = Tuning(
             model=config.model,
             trained=True,

@@ -65,7 +65,7 @@ class CheckedWriter(PlainWriter, Writer):
         base = base_of(encoder)
         model, checking_model = LanguageModel(base), None
         if tuning.trained:
-            model.take_in(tuning.model.adapter, weights)
+            model.take_in(tuning.model, weights)
         if config.checked and tuning.english and not tuning.model.stars:
             checking_model = LanguageModel(base) if tuning.trained else model
         for network in {model, checking_model or model}:

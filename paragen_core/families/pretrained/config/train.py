@@ -1,10 +1,11 @@
 """Parameters of the train stage."""
 
 import math
-from typing import Annotated
+from typing import Annotated, Any
 
 from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt
 
+from paragen_core.config.coupling import CouplingConfig
 from paragen_core.config.family_sections import TrainingTexts, TrainSection
 from paragen_core.config.schedule import OptimizerSection
 from paragen_core.config.section import Section
@@ -32,6 +33,8 @@ class ModelConfig(Section):
     """Takes the place of `prompt` for a model that reads stars."""
     adapter: AdapterConfig | None = AdapterConfig()
     """`null` trains the whole language model, and wants a learning rate near 0.00003."""
+    coupling: CouplingConfig | None = None
+    """The papers' sentence RNN and coupling unit steer the model, with one topic before each sentence."""
 
 
 class ObjectiveConfig(Section):
@@ -70,11 +73,19 @@ class TrainConfig(TrainSection):
 
     @property
     def model_name(self) -> str:
-        return ("fine-tuned" if self.epochs else "zero-shot") + "-stars" * self.model.stars
+        trained = "steered" if self.model.coupling else "fine-tuned"
+        return (trained if self.epochs else "zero-shot") + "-stars" * self.model.stars
 
     @property
     def reads_stars(self) -> bool:
         return self.model.stars
+
+    def canonical(self) -> dict[str, Any]:
+        coupling = self.model.coupling
+        return {
+            **self.model_dump(exclude={"model": {"coupling"}}),
+            "coupling": coupling and coupling.canonical(),
+        }
 
     def repeats_for(self, examples: int) -> int:
         return min(3, math.ceil(self.min_examples / examples))

@@ -2,8 +2,9 @@
 
 from typing import Literal, Self
 
-from pydantic import Field, NonNegativeFloat, PositiveFloat, PositiveInt, model_validator
+from pydantic import Field, PositiveFloat, PositiveInt, model_validator
 
+from paragen_core.config.coupling import CouplingConfig
 from paragen_core.config.section import Section
 
 
@@ -16,23 +17,6 @@ class WordModelShape(Section):
     """H: the size of both RNNs and of the word embeddings."""
     word_layers: PositiveInt = 2
     """Layers of the word RNN."""
-
-
-class CouplingConfig(Section):
-    alpha: NonNegativeFloat = 1.0
-    """Weight of the sentence's own topic. Only the ratio to `beta` matters."""
-    beta: NonNegativeFloat = 1.5
-    """Weight of the previous sentence's coherence vector."""
-    coherence: bool = True
-    """`false` replaces coherence vectors by zero (the NC ablation)."""
-    global_topic: bool = True
-    """`false` replaces the global topic by zero (the NG ablation)."""
-
-    @model_validator(mode="after")
-    def _has_a_solution(self) -> Self:
-        if self.alpha + self.beta == 0:
-            raise ValueError("alpha and beta cannot both be zero; raise one of them")
-        return self
 
 
 class ModelConfig(WordModelShape):

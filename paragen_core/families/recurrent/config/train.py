@@ -105,9 +105,8 @@ class TrainConfig(RecurrentSchedule, TrainSection):
 
     def canonical(self) -> dict[str, Any]:
         values = self.model_dump()
-        if coupling := values["model"]["coupling"]:
-            alpha, beta = coupling.pop("alpha"), coupling.pop("beta")
-            coupling["topic_share"] = round(alpha / (alpha + beta), 12)
+        if self.model.coupling:
+            values["model"]["coupling"] = self.model.coupling.canonical()
         return values
 
     def check_against(self, texts: TrainingTexts) -> None:

@@ -3,7 +3,7 @@
 import torch
 from torch import Tensor, nn
 
-from paragen_core.families.recurrent.config.model import CouplingConfig
+from paragen_core.config.coupling import CouplingConfig
 from paragen_core.families.recurrent.kernels.products import Linear
 
 

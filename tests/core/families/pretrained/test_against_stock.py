@@ -11,7 +11,7 @@ from tiny_vlms import save_vlm
 
 from paragen_core.errors import UserError
 from paragen_core.families.pretrained.config.extract import ExtractConfig
-from paragen_core.families.pretrained.config.train import TrainConfig
+from paragen_core.families.pretrained.config.train import ModelConfig, TrainConfig
 from paragen_core.families.pretrained.context import Context, Piece
 from paragen_core.families.pretrained.contrast import ContrastedContext
 from paragen_core.families.pretrained.encoder import TokenEncoder
@@ -48,7 +48,7 @@ def both(request, tmp_path_factory):
         return stock(input_ids=tokens, pixel_values=given["pixel_values"]).logits[0, -len(answer) - 1 :]
 
     tokens = [encoded["tokens"] for encoded in encoder(list(map(encoder.pixels, PICTURES)))]
-    return SimpleNamespace(model=model, chat=model.chat, tokens=tokens, stock_logits=stock_logits)
+    return SimpleNamespace(base=base, model=model, chat=model.chat, tokens=tokens, stock_logits=stock_logits)
 
 
 def example(both, text, config=CONFIG):
@@ -144,6 +144,32 @@ def test_a_contrast_adds_the_lead_over_the_opposite_question(both):
     )
     likely, found = own.topk(5).indices, context.read([Piece(0, 1, [51])])[0]
     torch.testing.assert_close(found[likely], (3 * own - 2 * opposite)[likely], rtol=1e-4, atol=1e-4)
+
+
+def steered_losses(both, **coupling):
+    """Of a paragraph, as training reads it and as writing does."""
+    torch.manual_seed(0)
+    model, one = LanguageModel(both.base), example(both, "A star. It is red. A cross.")
+    model.make_trainable(ModelConfig(coupling=coupling))
+    torch.nn.init.normal_(model.topics.widening.weight)
+    objective = FineTuning(model, CONFIG).eval()
+    trained = objective([one, one], both.tokens[:1] * 2)["word"] / 2
+    context = Context(model, 1)
+    logits = [context.open(both.tokens[:1], [one.question])]
+    for place, token in enumerate(one.answer[:-1], 1):
+        opens = one.stops.index(place) + 1 if place in one.stops else None
+        logits.append(context.read([Piece(0, 1, [token], opens)]))
+    odds = torch.cat(logits).log_softmax(dim=1)
+    ending = (1 - odds[one.stops[:-1], both.chat.end].exp()).log().sum()
+    return float(trained), float(ending - odds[range(len(odds) - 1), one.answer[:-1]].sum())
+
+
+@torch.no_grad()
+def test_topics_steer_writing_as_they_steered_training_and_each_part_counts(both):
+    variants = [{}, {"beta": 3.0}, {"coherence": False}, {"global_topic": False}]
+    trained, written = zip(*(steered_losses(both, **variant) for variant in variants), strict=True)
+    assert trained == pytest.approx(written, rel=1e-5)
+    assert len({round(loss, 3) for loss in trained}) == len(variants)
 
 
 @pytest.mark.parametrize(

@@ -14,6 +14,7 @@ import paragen
 from paragen_core.errors import UserError
 from paragen_core.evaluation.coco_files import read_results
 from paragen_core.features.subjects import subjects
+from paragen_core.serving.model_folder import load_model_folder
 from paragen_core.stages.inputs import inputs_after
 from paragen_core.text.sentences import sentences_as_written
 from paragen_core.training.loop import Trainer
@@ -92,6 +93,20 @@ def test_the_whole_language_model_can_be_trained_in_bfloat16(run):
     assert [outputs.manifest(stage).summary["precision"] for stage in ("extract", "train")] == [
         "bfloat16"
     ] * 2
+
+
+def test_the_papers_topics_are_trained_saved_and_used(run):
+    _, outputs = run(*LEARNING, preset="steered")
+    assert written(outputs)["red"] == TEXTS["red"]
+    assert load_model_folder(outputs.model)[0].model.topics.widening.weight.abs().max() > 0.01
+
+
+def test_only_the_ratio_of_alpha_and_beta_makes_another_training():
+    same, doubled, other = (
+        params(f"train.model.coupling={{alpha: {alpha}, beta: {beta}}}", preset="best").train.canonical()
+        for alpha, beta in ((1, 1.5), (2, 3), (1, 3))
+    )
+    assert same == doubled != other
 
 
 def test_a_run_and_its_checkpoints_hold_the_adapter_alone(run):
