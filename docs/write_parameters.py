@@ -11,13 +11,16 @@ from pathlib import Path
 from pydantic import BaseModel
 
 from paragen.tasks.project.settings import PREFIX, Settings
+from paragen_core.config.family import FAMILY_STAGES
 from paragen_core.config.params import Params
+from paragen_core.config.presets import preset_params
 
 PAGE = Path(__file__).with_name("parameters.md")
 INTRODUCTION = """# Parameters and settings
 
-Parameters live in `params.yaml`, and `-S KEY=VALUE` changes one. The defaults are those of the
-`coherent-paper` preset. This page is written by `docs/write_parameters.py`.
+Parameters live in `params.yaml`, and `-S KEY=VALUE` changes one. The defaults are those of the presets
+`best` and `coherent-paper`. `train.model.coupling` has the same keys in both families.
+This page is written by `docs/write_parameters.py`.
 """
 SETTINGS = """
 ## Settings
@@ -58,12 +61,18 @@ def _rows(section: BaseModel, prefix: str) -> Iterator[str]:
 
 def page() -> str:
     text = INTRODUCTION
-    for name, section in Params():
-        text += (
-            f"\n## {name}\n\n| Key | Default | Meaning |\n|---|---|---|\n"
-            + "\n".join(_rows(section, name))
-            + "\n"
-        )
+    papers = dict(Params())
+    best = dict(preset_params("best"))
+    parts = {
+        "Every model": {name: papers[name] for name in papers if name not in FAMILY_STAGES},
+        "The pretrained family": {name: best[name] for name in FAMILY_STAGES if name != "pretrain"},
+        "The recurrent family": {name: papers[name] for name in FAMILY_STAGES},
+    }
+    for title, sections in parts.items():
+        text += f"\n## {title}\n"
+        for name, section in sections.items():
+            text += f"\n### {name}\n\n| Key | Default | Meaning |\n|---|---|---|\n"
+            text += "".join(f"{row}\n" for row in _rows(section, name))
     text += SETTINGS
     for name, field in Settings.model_fields.items():
         default = "" if field.default_factory or field.default is None else f"`{json.dumps(field.default)}`"
