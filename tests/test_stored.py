@@ -10,6 +10,7 @@ from own_pages import serving
 from samples import ROOT, write_table
 
 import paragen
+from paragen.pages.votes import Vote, Votes
 from paragen.tasks.project.folder import Project
 from paragen.tasks.project.migration import migrate
 from paragen.tasks.retraining import refresh_data
@@ -129,6 +130,9 @@ def test_the_sweep_decisions_votes_and_pictures_of_0_4_0_carry_over(tmp_path):
         pages.timeout = 120
         assert "it wins 50% of blind votes" in pages.get("/decision").text
         image = pages.get(f"/runs/{winner.run.id}/image", params={"name": "pictures/2.png"})
+        assert "Against" in pages.get(f"/runs/{winner.run.id}").text
+        Votes(project.state / "votes.db").cast(Vote("someone", "0" * 32, winner.run.id, "2.png", None))
+        assert pages.get(f"/runs/{winner.run.id}").is_success, "a rival that MLflow has purged"
     assert image.headers["content-type"] == "image/jpeg"
     assert image.content not in {sample.jpeg for sample in winner.run.samples}
     approve(registry := Registry(tracker), registry.pending(), "someone")

@@ -23,7 +23,7 @@ class Registry:
         self._tracker, self._client, self.name = tracker, tracker.client, tracker.project.name
 
     def versions(self) -> list[ModelVersion]:
-        return all_pages(self._client.search_model_versions, f"name = '{self.name}'")
+        return all_pages(self._client.search_model_versions, f"name = {self.name!r}")
 
     def champion(self) -> ModelVersion | None:
         """None only where there truly is none: a server that is down raises."""

@@ -19,8 +19,6 @@ from paragen_core.features.subjects import Subject
 from paragen_core.text.sentences import one_line
 
 _TOKENS_A_WORD = 3
-_EXPLORING = 0.5
-"""A token loses this for each refused candidate that began alike, or every round would try the same."""
 _SURE_STOP = 0.9
 """Whatever a model writes after it was so sure of the end, it invents."""
 
@@ -127,7 +125,9 @@ class Drafter:
         if draft.avoided and not candidate.text.endswith("-"):
             scores[[chat.word(token) in draft.avoided for token in tokens]] = -np.inf
         if draft.refused:
-            scores -= _EXPLORING * np.array([draft.refused[*candidate.tokens, token] for token in tokens])
+            scores -= self.config.exploring * np.array(
+                [draft.refused[*candidate.tokens, token] for token in tokens]
+            )
         if candidate.temperature:
             scores += candidate.temperature * draft.chance.gumbel(size=len(tokens))
         candidate.tokens.append(tokens[best := int(scores.argmax())])

@@ -23,7 +23,14 @@ from paragen_core.families.pretrained.tuning import Tuning, base_of
 from paragen_core.features.spec import EncoderSpec
 from paragen_core.features.subjects import Subject
 
-_UNNAMED = {"rating_contrast": 0, "colours_once": False, "unpadded": False, "caution": 0, "most_doubt": 1}
+_UNNAMED = {
+    "rating_contrast": 0,
+    "colours_once": False,
+    "unpadded": False,
+    "exploring": 0,
+    "caution": 0,
+    "most_doubt": 1,
+}
 """How model folders of formats 3 and 4 decode, where they name no value."""
 _GATHERING = 0.3
 """A pass of the checking model costs nearly as much for one question as for several."""

@@ -4,6 +4,7 @@ import math
 from typing import Annotated, Literal
 
 from fastapi import APIRouter, HTTPException, Query, Request, Response
+from mlflow.entities import ViewType
 
 from paragen.pages.site import ThisSite
 from paragen.pages.win_rates import by_rival, win_rate
@@ -38,9 +39,14 @@ def paragraphs(
     pages = math.ceil(len(written) / _ON_A_PAGE)
     if page > pages:
         raise HTTPException(404, f"This run has no page {page}")
+    votes = by_rival(site.votes.all(), run_id)
+    # Unlike get_run, a search passes over a rival that `mlflow gc` has purged.
     rivals = [
-        (site.tracker.client.get_run(rival).info, win_rate(votes, [run_id]))
-        for rival, votes in by_rival(site.votes.all(), run_id).items()
+        (rival.info, win_rate(votes[rival_id], [run_id]))
+        for rival_id in votes
+        for rival in site.tracker.client.search_runs(
+            [site.tracker.experiment], f"run_id = {rival_id!r}", ViewType.ALL
+        )
     ]
     return site.page(
         request,

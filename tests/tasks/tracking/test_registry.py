@@ -56,3 +56,11 @@ def test_another_systems_paragraphs_are_no_model(tracker, monkeypatch):
     run_id = new_run(tracker, **{OUTSIDE: "true"}).info.run_id
     with pytest.raises(UserError, match="and no model"), model_folder(run_id):
         pass
+
+
+def test_a_name_with_an_apostrophe_finds_its_own_versions(tracker):
+    tracker.client.create_registered_model(name := "Lee's photos")
+    tracker.client.create_model_version(name, str(tracker.project.root))
+    registry = Registry(tracker)
+    registry.name = name
+    assert [version.name for version in registry.versions()] == [name]

@@ -20,6 +20,8 @@ class DecodingConfig(Section):
     and 60 for an untrained model."""
     trigram_penalty: NonNegativeFloat = 1.5
     """Taken from a token's log-probability for each earlier use of the trigram that it would end."""
+    exploring: NonNegativeFloat = 0.5
+    """After a round that gave no sentence, taken likewise for each refused candidate that began the same."""
     temperature: NonNegativeFloat = 0.0
     """Of each sentence's first candidate. 0 takes the likeliest words, and 1 draws them."""
     seed: NonNegativeInt = 0
