@@ -65,6 +65,7 @@ train:
     steering: 0.0
     target_words: null
     temperature: 0.0
+    latent_spread: 1.0
     rating_contrast: 0.0
     seed: 0
     consensus:
@@ -136,6 +137,7 @@ generate:
   steering: 0.0
   target_words: null
   temperature: 0.0
+  latent_spread: 1.0
   rating_contrast: 0.0
   seed: 0
   consensus:

@@ -146,6 +146,7 @@ _EXCEPTIONS = {
         # Under a heavier stop loss, z is spent on the number of sentences.
         "train.objective.lambda_sentence": 1.0,
         "train.optimizer.topic_rate_limit": 5e-4,
+        **_decoding(latent_spread=1.5),
     },
     # A review is as long as its writer pleases, and its words follow its rating more than its image.
     "reviews": _decoding(target_words=None, max_sentences=6, steering=0.0),

@@ -54,6 +54,8 @@ class DecodingConfig(Section):
     `auto` is the length that CIDEr favours for the training paragraphs."""
     temperature: NonNegativeFloat = 0.0
     """0 takes the likeliest word, and 1 draws words by their probabilities."""
+    latent_spread: NonNegativeFloat = 1.0
+    """The standard deviation of a VAE's z. 1 is the prior's, and more gives samples that differ more."""
     rating_contrast: NonNegativeFloat = 0.0
     """For a model that reads stars: adds to a word's log-probability this many times its lead over the
     opposite rating's, which is 6 less the stars."""

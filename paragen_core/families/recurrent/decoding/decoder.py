@@ -1,6 +1,6 @@
 """Writing a batch of paragraphs word after word (Krause et al., section 4.4)."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import torch
 from torch import Tensor
@@ -9,6 +9,7 @@ from paragen_core.families.recurrent.config.decoding import DecodingConfig
 from paragen_core.families.recurrent.decoding.repeats import RepeatPenalty, end_keeping_its_lead
 from paragen_core.families.recurrent.equations.attention import View
 from paragen_core.families.recurrent.equations.generator import Generator
+from paragen_core.families.recurrent.equations.hierarchical import HierarchicalModel
 from paragen_core.families.recurrent.equations.inputs import Images
 from paragen_core.families.recurrent.equations.word_rnn import Cursor
 from paragen_core.text.vocabulary import END, PAD, START, UNK
@@ -35,6 +36,8 @@ def decode(
     # Under a contrast each image has two rows, which write the same words and so stay side by side.
     contrast = config.rating_contrast if model.stars is not None else 0
     images, twins = (images.with_opposites(), 2) if contrast else (images, 1)
+    if isinstance(model, HierarchicalModel) and model.latent and images.latent is None:
+        images = replace(images, latent=config.latent_spread * images.normal(model.latent.size))
     penalised = config.trigram_penalty or config.repeat_penalty
     repeats = RepeatPenalty(config, len(images), device) if penalised else None
     words = torch.full((len(images), *shape), END, device=device)

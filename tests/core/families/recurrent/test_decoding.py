@@ -84,6 +84,13 @@ def test_a_contrast_leans_away_from_the_opposite_rating(preset):
     assert (leaning[2] == upright[2], leaning == upright) == (True, False)
 
 
+def test_a_wider_spread_scales_z():
+    model, images = toy_model("coherent-vae"), Images.stack(toy_examples(6)[0], CPU)
+    usual, wide = (decode(model, images, DecodingConfig(latent_spread=spread)) for spread in (1, 4))
+    model.latent.decoder.weight.data *= 4
+    assert usual != wide == decode(model, images, DecodingConfig())
+
+
 def test_the_favoured_length_is_a_peak_and_not_the_mean():
     assert favoured_length(["word " * n for n in [20] * 10 + [59, 60, 61] * 4]) == 60
 
