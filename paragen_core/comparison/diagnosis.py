@@ -47,13 +47,15 @@ def _losses(results: Results, selection: Sequence[str]) -> Iterator[Problem]:
     ours, bounds = results.scores["val"], results.intervals["val"]
     # The blind paragraph says only what is usually true, so being truer than it is not asked.
     own = [name for name in selection if name not in ("supported", "colour_agreement")]
+    # On a few images, CIDEr tells only whose lengths happen to match.
+    at_best = {"cider": bounds["cider"][1]} if "cider" in bounds and "cider" not in selection else {}
     for control, theirs in results.controls["val"].items():
         lost = {
             name: f"{FIGURE_LABELS[name].removesuffix(' %')} {score:.1f} against {other:.1f}"
             for name in (*own, "coverage", "cider_no_length", "meteor", "cider")
             if (score := ours.get(name)) is not None
             and (other := theirs.get(name)) is not None
-            and score <= other
+            and at_best.get(name, score) <= other
         }
         if lost:
             remedy = _LEARN_MORE if lost.keys() - {"meteor", "cider"} else _LENGTH

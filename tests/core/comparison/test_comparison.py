@@ -55,6 +55,15 @@ def test_a_run_that_loses_to_a_control_or_writes_broken_text_is_told_so():
     assert said(None, coverage=-1).endswith("coverage 19.0 against 20.0.")
 
 
+@pytest.mark.parametrize(
+    ("high", "selection", "is_said"),
+    [(12.8, "fidelity", False), (7.0, "fidelity", True), (12.8, "cider", True)],
+)
+def test_a_cider_that_chooses_nothing_is_a_loss_only_beyond_noise(high, selection, is_said):
+    tables = {"cider": 5.4}, {"cider": [0.4, high]}, {"blind": {"cider": 7.6}}
+    assert bool(diagnose(Results(*({"val": table} for table in tables)), [selection], {})) == is_said
+
+
 RUNS = [record(1, "second", words=90), record(2, HOSTILE, cider=5, words=-11), record(3, "third", cider=-5)]
 
 
