@@ -14,7 +14,14 @@ from paragen_core.families.pretrained.context import Context, Piece
 from paragen_core.families.pretrained.drafts import Candidate, Draft, Outlook
 from paragen_core.families.pretrained.expecting import Expected
 from paragen_core.families.pretrained.language_model import LanguageModel
-from paragen_core.families.pretrained.prose import count_words, ends_sentence, has_stop, joined, with_stop
+from paragen_core.families.pretrained.prose import (
+    count_words,
+    ends_sentence,
+    has_markdown,
+    has_stop,
+    joined,
+    with_stop,
+)
 from paragen_core.features.subjects import Subject
 from paragen_core.text.sentences import one_line
 
@@ -37,6 +44,8 @@ class Drafter:
     guidance: float = 0.0
     gathering: float = 0.0
     """The share of the drafts that wait, before `choose` is called for them together."""
+    prose_only: bool = False
+    """An untrained model likes headings and lists. A trained one has them only where its texts did."""
     retry_temperature: float = 0.5
     most_failures: int = 3
 
@@ -105,6 +114,8 @@ class Drafter:
             has_ended = row in following and _has_ended(same[0], following[row], chat)
             for c in same:
                 c.outlook = outlook
+                if self.prose_only and has_markdown(c.text):
+                    continue
                 if has_ended:
                     c.is_whole, c.stop = count_words(c.text) <= most, stops[row]
                 elif c.text.count(" ") < most and len(c.tokens) < _TOKENS_A_WORD * most + 2:
@@ -164,7 +175,10 @@ class Drafter:
     def _last_resort(self, draft: Draft) -> str:
         """No paragraph is empty."""
         return with_stop(
-            max(draft.candidates, key=lambda c: (c.is_whole, c.log_probability / len(c.tokens))).text
+            max(
+                draft.candidates,
+                key=lambda c: (c.is_whole, not has_markdown(c.text), c.log_probability / len(c.tokens)),
+            ).text
         )
 
 

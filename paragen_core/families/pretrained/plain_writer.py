@@ -36,7 +36,9 @@ class PlainWriter:
     def _drafter(self) -> Drafter:
         target = self.decoding.target_words
         words = self.tuning.favoured_words if target == "auto" else target
-        return Drafter(self.model, self.decoding, words, [self.decoding.temperature])
+        return Drafter(
+            self.model, self.decoding, words, [self.decoding.temperature], prose_only=not self.tuning.trained
+        )
 
     def _context(self, subjects: Sequence[Subject]) -> Context:
         return Context(self.model, len(subjects))

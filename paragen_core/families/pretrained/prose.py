@@ -11,6 +11,11 @@ _STOP = regex.compile(r"""\p{Sentence_Terminal}[\p{Close_Punctuation}\p{Final_Pu
 _UNSPACED = regex.compile(
     r"[\p{East_Asian_Width=Wide}\p{East_Asian_Width=Fullwidth}--\p{Emoji}--\p{Hangul}]$", regex.V1
 )
+_MARKDOWN = regex.compile(r"\*\*|(?:^|: )(?:#+|\d+\.|[-*])(?: |$)")
+
+
+def has_markdown(sentence: str) -> bool:
+    return bool(_MARKDOWN.search(sentence))
 
 
 def has_stop(sentence: str) -> bool:

@@ -9,7 +9,7 @@ from scripted_checker import Scripted, chosen
 from paragen_core.families.pretrained.config.generate import ChoosingConfig
 from paragen_core.families.pretrained.drafting import Drafter
 from paragen_core.families.pretrained.drafts import Candidate, Draft, Outlook
-from paragen_core.families.pretrained.prose import joined, with_stop
+from paragen_core.families.pretrained.prose import has_markdown, joined, with_stop
 
 
 @pytest.mark.parametrize(
@@ -137,3 +137,18 @@ def test_a_word_is_avoided_whole_and_not_as_part_of_another(begun, written):
 def test_sentences_end_and_join_as_their_script_has_it():
     assert joined([with_stop("一只猫在睡觉"), with_stop("它是黑色的。")]) == "一只猫在睡觉。它是黑色的。"
     assert joined([with_stop("Ein Hund,"), with_stop('He said "Stop!"')]) == 'Ein Hund. He said "Stop!"'
+
+
+@pytest.mark.parametrize(
+    ("sentence", "is_markdown"),
+    [
+        ("**Image Description:** A bus.", True),
+        ("### Image", True),
+        ("These are the objects: 1.", True),
+        ("- A kettle.", True),
+        ("He wears the number 15.", False),
+        ("A 4*4 - the #1 car - is red.", False),
+    ],
+)
+def test_headings_and_lists_are_told_from_prose(sentence, is_markdown):
+    assert has_markdown(sentence) == is_markdown
