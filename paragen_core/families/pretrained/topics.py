@@ -14,8 +14,7 @@ from torch.nn import functional
 from paragen_core.composing.expectations import gist_of
 from paragen_core.config.coupling import CouplingConfig
 from paragen_core.families.recurrent.equations.coupling import CoherenceNet, CouplingUnit, global_topic
-from paragen_core.families.recurrent.equations.hierarchical import sentence_mask
-from paragen_core.families.recurrent.equations.sentence_rnn import SentenceRNN
+from paragen_core.families.recurrent.equations.sentence_rnn import SentenceRNN, sentence_mask
 
 Steer = Callable[[Tensor], Tensor]
 """From the states of all tokens, half way up the network, to those that go on."""

@@ -58,11 +58,13 @@ def test_a_stage_knows_the_code_that_it_uses_and_no_more(file, stages):
 
 
 @pytest.mark.parametrize(("preset", "other"), [("coherent", "pretrained"), ("best", "recurrent")])
-def test_one_familys_code_never_makes_the_other_stale(preset, other):
+def test_one_familys_code_makes_the_other_stale_only_where_they_share_it(preset, other):
+    """`steered` has the papers' own modules, and so their kernels."""
     files = {
         file for stage in STAGES for file in code.source_files(stage, getattr(preset_params(preset), stage))
     }
-    assert not [file for file in files if file.is_relative_to(PACKAGE / "families" / other)]
+    theirs = {file.stem for file in files if file.is_relative_to(PACKAGE / "families" / other)}
+    assert theirs <= {"sentence_rnn", "coupling", "cells", "recurrence", "products"}
 
 
 def test_another_way_of_choosing_sentences_trains_nothing_again():

@@ -12,15 +12,9 @@ from paragen_core.families.recurrent.equations.coupling import CoherenceNet, Cou
 from paragen_core.families.recurrent.equations.generator import Generator
 from paragen_core.families.recurrent.equations.inputs import Images, Paragraphs
 from paragen_core.families.recurrent.equations.latent import Latent, Posterior
-from paragen_core.families.recurrent.equations.sentence_rnn import SentenceRNN
+from paragen_core.families.recurrent.equations.sentence_rnn import SentenceRNN, sentence_mask
 from paragen_core.families.recurrent.equations.word_rnn import Cursor, Reading
 from paragen_core.families.recurrent.kernels.products import Linear
-
-
-def sentence_mask(stop_logits: Tensor, threshold: float) -> Tensor:
-    """True up to and including the first sentence whose stop probability exceeds `threshold`."""
-    stops = (stop_logits.sigmoid() > threshold).long()
-    return stops.cumsum(dim=1) - stops == 0
 
 
 class HierarchicalModel(Generator):

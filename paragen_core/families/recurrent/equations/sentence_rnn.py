@@ -7,6 +7,12 @@ from paragen_core.families.recurrent.kernels.cells import Packing, State, build_
 from paragen_core.families.recurrent.kernels.products import Linear
 
 
+def sentence_mask(stop_logits: Tensor, threshold: float) -> Tensor:
+    """True up to and including the first sentence whose stop probability exceeds `threshold`."""
+    stops = (stop_logits.sigmoid() > threshold).long()
+    return stops.cumsum(dim=1) - stops == 0
+
+
 class SentenceRNN(nn.Module):
     """Reads the pooled image once a sentence, and gives that sentence's topic and stop logit."""
 

@@ -11,8 +11,8 @@ from paragen_core.families.recurrent.decoding.decoder import decode
 from paragen_core.families.recurrent.equations import pooling
 from paragen_core.families.recurrent.equations.building import build_model
 from paragen_core.families.recurrent.equations.coupling import global_topic
-from paragen_core.families.recurrent.equations.hierarchical import sentence_mask
 from paragen_core.families.recurrent.equations.inputs import Images, Paragraphs, Sentences
+from paragen_core.families.recurrent.equations.sentence_rnn import sentence_mask
 from paragen_core.families.recurrent.equations.transfer import transfer
 from paragen_core.families.recurrent.equations.word_rnn import WordRNN
 from paragen_core.families.recurrent.kernels import word_loss
