@@ -1,7 +1,7 @@
 """What makes an English sentence hard to read: it is broken, or restates or contradicts an earlier one."""
 
 from collections.abc import Sequence
-from functools import lru_cache
+from functools import cache, lru_cache
 from itertools import pairwise
 
 from paragen_core.text.function_words import CANNOT_END
@@ -35,6 +35,11 @@ def _root(text: str) -> str:
     if len(root) > 5 and root.endswith("ing"):
         root = root[:-4] if root[-4] == root[-5] and root[-4] not in "ls" else root[:-3]
     return root.removesuffix("e") if len(root) > 3 else root
+
+
+@cache
+def _vague_roots() -> frozenset[str]:
+    return frozenset(map(_root, _VAGUE))
 
 
 def is_unfinished(sentence: str) -> bool:
@@ -77,7 +82,7 @@ def pads(sentence: str, earlier: Sequence[str]) -> bool:
     first, texts = things_in(sentence)[:1], {word.text for word in words_of(sentence)}
     if first and not first[0].definite and first[0].head in known and texts.isdisjoint(_FURTHER):
         return words_of(sentence)[0].text in ("there", "a", "an")
-    return content_of(sentence) <= set(map(_root, _VAGUE)).union(*map(content_of, earlier))
+    return content_of(sentence) <= _vague_roots().union(*map(content_of, earlier))
 
 
 def contradicts(sentence: str, earlier: Sequence[str]) -> bool:

@@ -84,8 +84,8 @@ class Drafter:
     def _candidates_for(self, draft: Draft) -> list[Candidate]:
         # After a round that failed, the likeliest words would be the same again.
         warmth = [max(t, self.retry_temperature * bool(draft.failures)) for t in self.temperatures]
-        group = [Candidate(draft, next(draft.branches), warmth[0], draft.outlook)]
-        group += [Candidate(draft, group[0].branch, t, draft.outlook) for t in warmth[1:]]
+        branch = next(draft.branches)
+        group = [Candidate(draft, branch, t, draft.outlook) for t in warmth]
         draft.candidates += group
         return group
 
