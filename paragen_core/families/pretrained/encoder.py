@@ -10,7 +10,7 @@ from torch import Tensor
 
 from paragen_core.families.pretrained.base_model import BaseModel
 from paragen_core.families.pretrained.config.extract import ExtractConfig
-from paragen_core.families.pretrained.cpu import prepack, side_by_side
+from paragen_core.features.cpu import prepack, side_by_side
 from paragen_core.features.encoder import Encoder
 from paragen_core.features.store import Encoded
 

@@ -15,11 +15,11 @@ from paragen_core.families.pretrained.choosing import choose
 from paragen_core.families.pretrained.config.generate import ChoosingConfig
 from paragen_core.families.pretrained.context import Context
 from paragen_core.families.pretrained.contrast import ContrastedContext
-from paragen_core.families.pretrained.cpu import prepack
 from paragen_core.families.pretrained.drafting import Choose, Drafter
 from paragen_core.families.pretrained.language_model import LanguageModel
 from paragen_core.families.pretrained.plain_writer import PlainWriter
 from paragen_core.families.pretrained.tuning import Tuning, base_of
+from paragen_core.features.cpu import prepack
 from paragen_core.features.spec import EncoderSpec
 from paragen_core.features.subjects import Subject
 

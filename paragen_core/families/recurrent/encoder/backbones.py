@@ -12,6 +12,7 @@ from paragen_core.errors import UserError
 from paragen_core.families.recurrent.config.extract import ExtractConfig
 from paragen_core.families.recurrent.encoder.regions import coverage
 from paragen_core.features.attention import patch_attention
+from paragen_core.features.cpu import prepack
 from paragen_core.files import read_json
 
 
@@ -129,6 +130,7 @@ class SiglipBackbone(_TransformersBackbone):
 
     def lower_precision(self, device: torch.device) -> bool:
         self.network.to(torch.bfloat16).set_attn_implementation(patch_attention(device, torch.bfloat16))
+        prepack(self.network.encoder)
         return True
 
     def forward(self, pixels: Tensor, boxes: Tensor) -> Tensor:

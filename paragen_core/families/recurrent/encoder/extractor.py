@@ -9,13 +9,13 @@ from PIL import Image
 from torch import Tensor
 from torch.nn import functional
 
-from paragen_core.batching import batched
 from paragen_core.devices import best_precision
 from paragen_core.families.recurrent.config.extract import ExtractConfig
 from paragen_core.families.recurrent.encoder.backbones import Backbone, load_backbone
 from paragen_core.families.recurrent.encoder.detector import Detector
 from paragen_core.families.recurrent.encoder.precomputed import import_features
 from paragen_core.families.recurrent.encoder.regions import Regions, grid_boxes
+from paragen_core.features.cpu import side_by_side
 from paragen_core.features.encoder import Encoder
 
 
@@ -54,9 +54,11 @@ class Extractor(Encoder[ExtractConfig]):
         return {name: tensor[:count] for name, tensor in encoded.items()}, encoded["boxes"][:count].tolist()
 
     def __call__(self, pixels: Sequence[list[Tensor]]) -> list[Regions]:
+        if self.config.regions.kind == "detector":
+            _ = self._detector  # before any thread would load it
         # On a CPU one image fills the caches, and alone its rounding cannot depend on its batch.
-        size = 1 if self._is_lowered and self.device.type == "cpu" else len(pixels)
-        return [regions for part in batched(pixels, size) for regions in self._encode(part)]
+        parts = [[one] for one in pixels] if self._is_lowered and self.device.type == "cpu" else [pixels]
+        return [regions for some in side_by_side(self._encode, parts) for regions in some]
 
     @torch.no_grad()
     def _encode(self, pixels: Sequence[list[Tensor]]) -> list[Regions]:
