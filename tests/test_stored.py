@@ -47,14 +47,20 @@ def test_its_model_folder_writes_what_it_wrote(project):
     assert len(set(written.values())) > 1
 
 
-@pytest.mark.parametrize(("release", "has_expectations"), [("0.3.0", False), ("0.4.0", True)])
-def test_a_fine_tuned_model_keeps_its_decoding_and_writes_what_it_wrote(release, has_expectations, tmp_path):
+@pytest.mark.parametrize(
+    ("release", "has_expectations", "doubting"),
+    [("0.3.0", False, (0, 1, False)), ("0.4.0", True, (0, 1, False)), ("0.5.0", True, (3, 0.5, True))],
+)
+def test_a_fine_tuned_model_keeps_its_decoding_and_writes_what_it_wrote(
+    release, has_expectations, doubting, tmp_path
+):
     shutil.unpack_archive(ROOT / "tests/stored/pretrained/models.tar.xz", tmp_path, filter="data")
     folder, written = tmp_path / release, read_results(tmp_path / release / "val.json")
     assert paragen.load(folder / "model").describe([folder / n for n in written]) == list(written.values())
     writer, _ = load_model_folder(folder / "model")
     assert bool(writer.expectations) == writer.decoding.colours_once == has_expectations
-    assert (writer.decoding.caution, writer.decoding.most_doubt, writer.decoding.unpadded) == (0, 1, False)
+    assert (writer.decoding.caution, writer.decoding.most_doubt, writer.decoding.unpadded) == doubting
+    assert writer.tuning.trust == 1
 
 
 def test_its_parameters_features_and_weights_give_its_predictions(project):

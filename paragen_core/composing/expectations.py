@@ -20,6 +20,12 @@ _FILE = "expectations.safetensors"
 _LEAST_TEXTS, _MOST_TOKENS = 3, 8192
 _RIDGE = 1.5
 """In units of one image's squared distance from the mean."""
+_ENOUGH_TEXTS = 3000
+
+
+def sufficiency(texts: int) -> float:
+    """From 0 to 1. From few texts only the commonest words are expected, whatever the image shows."""
+    return min(1.0, texts / _ENOUGH_TEXTS)
 
 
 def gist_of(picture: Tensor) -> Tensor:

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 
 import numpy as np
 import torch
+from torch import Tensor
 
-from paragen_core.composing.expectations import Expectations
 from paragen_core.families.pretrained.chat import Chat
 from paragen_core.families.pretrained.config.decoding import DecodingConfig
 from paragen_core.families.pretrained.context import Context, Piece
@@ -40,7 +40,8 @@ class Drafter:
     target_words: int | None
     temperatures: Sequence[float]
     """One for each candidate."""
-    expectations: Expectations | None = None
+    expect: Callable[[Tensor], Expected | None] = lambda _: None
+    """From an image's tokens."""
     guidance: float = 0.0
     gathering: float = 0.0
     """The share of the drafts that wait, before `choose` is called for them together."""
@@ -75,7 +76,7 @@ class Drafter:
             Draft(
                 place,
                 np.random.default_rng([*subjects[place].seed, self.config.seed]),
-                Expected.of(pictures[place], self.expectations, chat) if self.expectations else None,
+                self.expect(pictures[place]),
                 outlook,
             )
             for place, outlook in enumerate(Outlook.of(logits, chat.special))

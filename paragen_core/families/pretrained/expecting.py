@@ -33,10 +33,12 @@ class Expected:
     """That a paragraph about it has the token."""
     usual: Array
     """The same, for any image. 0 for a token that training hardly saw."""
+    trust: float
 
     @classmethod
-    def of(cls, picture: Tensor, expectations: Expectations, chat: Chat) -> Self:
-        return cls(chat, *expectations.chances(picture, chat.vocabulary_size).numpy())
+    def of(cls, picture: Tensor, expectations: Expectations, chat: Chat, trust: float) -> Self:
+        chance, usual = expectations.chances(picture, chat.vocabulary_size).numpy()
+        return cls(chat, chance, usual, trust)
 
     def steering(self, tokens: Sequence[int]) -> Array:
         """What each gains in log-probability, if it has not been said yet."""
@@ -45,16 +47,17 @@ class Expected:
         lead = np.maximum(0, chance - self.usual[tokens])
         # The whole image cannot tell which colour a small thing has, so all colours gain alike.
         is_colour = [self.chat.word(token) in COLOURS for token in tokens]
-        return np.where(is_colour, _FOR_COLOUR, _FOR_DOUBT * doubt + _FOR_LEAD * lead)
+        return np.where(is_colour, _FOR_COLOUR, self.trust * (_FOR_DOUBT * doubt + _FOR_LEAD * lead))
 
     def evidence(self, spellings: Collection[str]) -> float:
         """The log odds for a noun. 0 if training hardly saw it, so that rare things lose nothing."""
         spelt = list(map(self.chat.answer, spellings))
         chance, usual = (sum(by_token[ids].min() for ids in spelt) for by_token in (self.chance, self.usual))
-        return _EVIDENCE * math.log((chance + _NOISE) / (min(_TELLING, _TELLING_LIFT * usual) + _NOISE))
+        telling = min(_TELLING, _TELLING_LIFT * usual)
+        return self.trust * _EVIDENCE * math.log((chance + _NOISE) / (telling + _NOISE))
 
     def gain(self, tokens: Collection[int]) -> float:
         """What saying these is worth: rare tokens that are expected gain, and those that are not lose."""
         chance, usual = self.chance[list(tokens)], self.usual[list(tokens)]
         rarity = np.log(usual + _NOISE / 2) ** 2
-        return float(rarity @ (chance - np.minimum(_WORTH_SAYING, _WORTH_SAYING_LIFT * usual)))
+        return self.trust * float(rarity @ (chance - np.minimum(_WORTH_SAYING, _WORTH_SAYING_LIFT * usual)))

@@ -1,12 +1,13 @@
 """From parameters and data to a model that is ready to fine-tune."""
 
+import math
 from pathlib import Path
 from statistics import mode
 from typing import Any
 
 import torch
 
-from paragen_core.composing.expectations import Expectations
+from paragen_core.composing.expectations import Expectations, sufficiency
 from paragen_core.composing.length import favoured_length
 from paragen_core.families.base import Inputs, Training
 from paragen_core.families.pretrained.config.train import TrainConfig
@@ -30,6 +31,7 @@ def training(config: TrainConfig, inputs: Inputs) -> Training:
             usual_stars=mode(sorted(text.stars or 5 for text in texts)),
             favoured_words=favoured_length(text.text for text in texts),
             english=tuning.english,
+            trust=math.sqrt(sufficiency(len(texts))),  # as the noise of an estimate falls
         )
     examples = [example_of(text, model.chat, tuning, config) for text in texts]
     chosen = {item.digest for item in inputs.prepared.items("val")[: config.selection.images]}

@@ -24,6 +24,8 @@ class Tuning(pydantic.BaseModel, frozen=True):
     favoured_words: int = 60
     """An untrained model would go on for several times as long."""
     english: bool = True
+    trust: float = 1.0
+    """How much the expectations count, from 0 to 1."""
 
     def prompt(self, stars: int | None) -> str:
         if not self.model.stars:

@@ -16,6 +16,7 @@ from paragen_core.families.pretrained.config.generate import ChoosingConfig
 from paragen_core.families.pretrained.context import Context
 from paragen_core.families.pretrained.contrast import ContrastedContext
 from paragen_core.families.pretrained.drafting import Choose, Drafter
+from paragen_core.families.pretrained.expecting import Expected
 from paragen_core.families.pretrained.language_model import LanguageModel
 from paragen_core.families.pretrained.plain_writer import PlainWriter
 from paragen_core.families.pretrained.tuning import Tuning, base_of
@@ -110,10 +111,14 @@ class CheckedWriter(PlainWriter, Writer):
         return replace(
             super()._drafter(),
             temperatures=[config.temperature, *drawn],
-            expectations=self.expectations,
+            expect=self._expected,
             guidance=config.guidance,
             gathering=_GATHERING if self.checking_model else 0,
         )
+
+    def _expected(self, picture: Tensor) -> Expected | None:
+        chat, trust = self.model.chat, self.tuning.trust
+        return Expected.of(picture, self.expectations, chat, trust) if self.expectations else None
 
     def _context(self, subjects: Sequence[Subject]) -> Context:
         if not self._contrasts:

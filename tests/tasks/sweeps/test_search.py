@@ -102,6 +102,7 @@ def test_the_example_sweeps_are_valid():
     plus = preset_params("coherent-plus").model_dump()
     assert all(read_sweep(path, base).parameters for path in examples for base in (BASE, plus))
     assert examples
+    assert read_sweep(ROOT / "sweeps/papers.yaml", preset_params("steered").model_dump()).parameters
 
 
 @pytest.mark.parametrize(

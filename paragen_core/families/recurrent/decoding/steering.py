@@ -16,12 +16,6 @@ _NOISE = 0.02
 _DOUBTFUL = 0.4
 """A word with a lower chance loses."""
 _FOR_LEAD = 2.0
-_ENOUGH_TEXTS = 3000
-
-
-def trust(texts: Sequence[Text]) -> float:
-    """From few texts hardly any noun is expected, and steering would write "A small white is sitting"."""
-    return min(1.0, len(texts) / _ENOUGH_TEXTS)
 
 
 def fit_expectations(texts: Sequence[Text], features: FeatureStore, vocabulary: Vocabulary) -> Expectations:

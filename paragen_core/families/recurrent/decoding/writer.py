@@ -8,7 +8,7 @@ from typing import Any, Self
 from torch import Tensor
 
 from paragen_core.batching import batched
-from paragen_core.composing.expectations import Expectations
+from paragen_core.composing.expectations import Expectations, sufficiency
 from paragen_core.composing.length import favoured_length
 from paragen_core.data.prepared import Prepared
 from paragen_core.devices import best_device
@@ -18,7 +18,7 @@ from paragen_core.families.recurrent.decoding.composing import compose
 from paragen_core.families.recurrent.decoding.concatenation import captions, phrases
 from paragen_core.families.recurrent.decoding.decoder import Paragraph, decode
 from paragen_core.families.recurrent.decoding.memory import Memory
-from paragen_core.families.recurrent.decoding.steering import fit_expectations, steering, trust
+from paragen_core.families.recurrent.decoding.steering import fit_expectations, steering
 from paragen_core.families.recurrent.decoding.template import template
 from paragen_core.families.recurrent.equations.flat import FlatModel
 from paragen_core.families.recurrent.equations.generator import Generator
@@ -62,7 +62,8 @@ class RecurrentWriter(Writer):
         expectations = None
         if decoding.steering:
             texts = [text for text in prepared.texts("train") if text.digest]
-            decoding = decoding.model_copy(update={"steering": decoding.steering * trust(texts)})
+            # In full, steering from few texts would write "A small white is sitting".
+            decoding = decoding.model_copy(update={"steering": decoding.steering * sufficiency(len(texts))})
             expectations = fit_expectations(texts, features, vocabulary)
         return cls(model, vocabulary, decoding, memory, expectations)
 

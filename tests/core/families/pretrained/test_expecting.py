@@ -31,7 +31,7 @@ def expectations():
 
 @pytest.fixture
 def canal(expectations):
-    return Expected.of(picture(0, 99), expectations, CHAT)
+    return Expected.of(picture(0, 99), expectations, CHAT, 1)
 
 
 def test_a_new_image_is_expected_to_have_the_words_of_those_like_it(canal):
@@ -49,7 +49,7 @@ def test_a_word_of_one_text_is_not_kept_and_counts_neither_way(expectations, can
 
 
 def test_no_colour_is_favoured_for_being_usual_in_such_images(expectations, canal):
-    assert canal.steering([5]) == Expected.of(picture(1, 99), expectations, CHAT).steering([5])
+    assert canal.steering([5]) == Expected.of(picture(1, 99), expectations, CHAT, 1).steering([5])
 
 
 def test_only_doubtful_things_are_asked_about(canal):
@@ -59,6 +59,15 @@ def test_only_doubtful_things_are_asked_about(canal):
     assert [q for q in checker.asked if "true" not in q] == [
         "Is there an oar in the image? Answer yes or no."
     ]
+
+
+def test_with_little_trust_an_unexpected_thing_that_the_checker_sees_is_written(expectations):
+    texts = ["A gondola floats.", "A camel stands."]
+    trusted, doubted = (Expected.of(picture(1, 99), expectations, CHAT, trust) for trust in (1, 0.1))
+    assert chosen(texts, checker=Scripted(), expected=trusted) == "A camel stands."
+    assert chosen(texts, checker=Scripted(), expected=doubted) == "A gondola floats."
+    assert doubted.gain([1]) == pytest.approx(trusted.gain([1]) / 10)
+    assert doubted.steering([1, 3]) == pytest.approx(trusted.steering([1, 3]) / 10)
 
 
 def test_they_are_saved_whole(expectations, tmp_path):
