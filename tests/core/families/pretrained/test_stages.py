@@ -85,9 +85,8 @@ def test_texts_are_learnt_with_their_case_and_punctuation_and_end_on_a_stop(arch
 def test_expectations_from_eight_texts_count_for_little(run):
     _, outputs = run(*LEARNING, architecture="idefics3")
     writer, _ = load_model_folder(outputs.model)
-    assert writer._expected(torch.ones(4, writer.model.head.in_features)).trust == pytest.approx(
-        0.05, abs=0.01
-    )
+    picture = torch.ones(4, writer.model.head.in_features)
+    assert writer._expected(picture).trust == pytest.approx(0.05, abs=0.01)
 
 
 def test_the_whole_language_model_can_be_trained_in_bfloat16(run):
