@@ -6,7 +6,17 @@ from itertools import pairwise
 
 from paragen_core.text.function_words import CANNOT_END
 from paragen_core.text.things import UNCHECKABLE, Thing, things_in
-from paragen_core.text.word_classes import ARTICLES, COLOURS, COPULAS, Kind, listed, singular, words_of
+from paragen_core.text.word_classes import (
+    ARTICLES,
+    COLOURS,
+    COPULAS,
+    SETS_APART,
+    WEARING,
+    Kind,
+    listed,
+    singular,
+    words_of,
+)
 
 _SAY_NOTHING = listed(
     "a an the and or but of to with in on at by for from into onto as is are was were be been being has have "
@@ -15,8 +25,6 @@ _SAY_NOTHING = listed(
 )
 _PERSONS = {"he": "man", "his": "man", "him": "man", "she": "woman", "her": "woman"}
 _NOT_AFTER_ARTICLE = CANNOT_END | {"on", "it", "there", ","}
-_WEARING = frozenset(("wearing", "wears", "dressed"))
-_SETS_APART = frozenset(("other", "another", "one", "first", "second", "third", "left", "right", "also"))
 _FURTHER = frozenset(("other", "another", "second", "third", "more"))
 _VAGUE = UNCHECKABLE | listed(
     "behind next near above around many several few all large small big little taken"
@@ -85,9 +93,15 @@ def pads(sentence: str, earlier: Sequence[str]) -> bool:
     return content_of(sentence) <= _vague_roots().union(*map(content_of, earlier))
 
 
+def most_mentions(sentence: str, earlier: Sequence[str]) -> int:
+    """In how many sentences, with this one, the commonest of its things is named."""
+    named = [{thing.head for thing in things_in(other)} for other in earlier]
+    return max((1 + sum(thing.head in heads for heads in named) for thing in things_in(sentence)), default=0)
+
+
 def contradicts(sentence: str, earlier: Sequence[str]) -> bool:
     """Whether it gives another colour or count to a thing that can only be one named earlier."""
-    if any(word.text in _SETS_APART for word in words_of(sentence)):
+    if any(word.text in SETS_APART for word in words_of(sentence)):
         return False
     things = things_in(sentence)
     for thing in things:
@@ -113,7 +127,7 @@ def contradicts(sentence: str, earlier: Sequence[str]) -> bool:
 def colours_again(sentence: str, earlier: Sequence[str]) -> bool:
     """Whether it colours a thing that has its colours, other than to point back, as in "the red bus"."""
     words, known = words_of(sentence), [thing for other in earlier for thing in things_in(other)]
-    if any(word.text in _SETS_APART for word in words):
+    if any(word.text in SETS_APART for word in words):
         return False
     wearer = _wearer(sentence)
     if wearer and wearer.name not in {
@@ -146,7 +160,7 @@ def _stands_alone(sentence: str) -> bool:
 
 def _wearer(sentence: str) -> Thing | None:
     words = words_of(sentence)
-    if not any(word.text in _WEARING for word in words):
+    if not any(word.text in WEARING for word in words):
         return None
     if words[0].text in _PERSONS:
         return Thing(_PERSONS[words[0].text], definite=True)

@@ -49,7 +49,7 @@ def things_in(sentence: str) -> tuple[Thing, ...]:
     words = words_of(sentence)
     things: list[Thing] = []
     subject, has_verb, denied, position = 0, False, False, 0
-    for start, end in _noun_phrases(words):
+    for start, end in noun_phrases(words):
         for index in range(position, start):
             word = words[index]
             denied = (denied or word.text in _NEGATIONS) and word.text != "only"
@@ -96,7 +96,7 @@ def _colours_said(predicate: Sequence[Word]) -> list[str]:
     return colours
 
 
-def _noun_phrases(words: Sequence[Word]) -> Iterator[tuple[int, int]]:
+def noun_phrases(words: Sequence[Word]) -> Iterator[tuple[int, int]]:
     """Where each starts and ends, and lastly an empty one at the end of the sentence."""
     kinds = [word.kind for word in words]
     floor = 0

@@ -23,6 +23,7 @@ from paragen_core.families.pretrained.tuning import Tuning, base_of
 from paragen_core.features.cpu import prepack
 from paragen_core.features.spec import EncoderSpec
 from paragen_core.features.subjects import Subject
+from paragen_core.text.joining import flowing
 
 _UNNAMED = {
     "rating_contrast": 0,
@@ -31,8 +32,12 @@ _UNNAMED = {
     "exploring": 0,
     "caution": 0,
     "most_doubt": 1,
+    "sensible": False,
+    "most_mentions": None,
+    "opening_penalty": 0,
+    "flowing": False,
 }
-"""How model folders of formats 3 and 4 decode, where they name no value."""
+"""How model folders of formats 3 to 6 decode, where they name no value."""
 _GATHERING = 0.3
 """A pass of the checking model costs nearly as much for one question as for several."""
 
@@ -106,13 +111,15 @@ class CheckedWriter(PlainWriter, Writer):
         return 1 + self._contrasts
 
     def _drafter(self) -> Drafter:
-        config = self.decoding
+        config, english = self.decoding, self.tuning.english
         drawn = [max(config.temperature, config.candidate_temperature)] * (config.candidates - 1)
         return replace(
             super()._drafter(),
             temperatures=[config.temperature, *drawn],
             expect=self._expected,
             guidance=config.guidance,
+            opening_penalty=config.opening_penalty * english,
+            arrange=flowing if config.flowing and english else list,
             gathering=_GATHERING if self.checking_model else 0,
         )
 

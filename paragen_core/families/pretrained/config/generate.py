@@ -2,7 +2,7 @@
 
 from typing import Annotated
 
-from pydantic import Field, NonNegativeFloat, PositiveFloat
+from pydantic import Field, NonNegativeFloat, PositiveFloat, PositiveInt
 
 from paragen_core.config.family_sections import GenerateSection
 from paragen_core.config.section import Section
@@ -34,6 +34,16 @@ class ChoosingConfig(DecodingConfig):
     """Refuse a sentence that colours a thing again, since it repeats or contradicts. Only for English."""
     unpadded: bool = True
     """Refuse a sentence that introduces a thing again, or adds only a place or a size. Only for English."""
+    sensible: bool = True
+    """Refuse a slip such as "leaves on the leaves" or "wearing a racket". Only for English."""
+    most_mentions: PositiveInt | None = 3
+    """No thing is named in more sentences than this. Only for English."""
+    opening_penalty: NonNegativeFloat = 1.5
+    """Taken from the log-probability of a sentence's first word, unless it is an article, for each earlier
+    sentence after the first that began with it. Only for English."""
+    flowing: bool = True
+    """At the end, join short neighbours that share a thing or a subject. Lengths and S_max count what was
+    written before that. Only for English."""
     checked: bool = True
     """Ask the untrained model about a candidate, and each thing, colour and count in it, and refuse it if
     the image does not bear them out. Only for English, and not for a model that reads stars."""
