@@ -66,8 +66,7 @@ def test_a_fine_tuned_model_keeps_its_decoding_and_writes_what_it_wrote(
     assert bool(writer.expectations) == writer.decoding.colours_once == has_expectations
     assert (writer.decoding.caution, writer.decoding.most_doubt, writer.decoding.unpadded) == doubting
     assert (writer.tuning.trust == 1) == (release != "0.6.0")
-    later = {"sensible", "most_mentions", "opening_penalty", "flowing"}
-    assert not any(writer.decoding.model_dump(include=later).values())
+    assert (writer.decoding.sensible, writer.decoding.flowing) == (False, False)
 
 
 def test_its_parameters_features_and_weights_give_its_predictions(project):

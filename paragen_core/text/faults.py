@@ -93,12 +93,6 @@ def pads(sentence: str, earlier: Sequence[str]) -> bool:
     return content_of(sentence) <= _vague_roots().union(*map(content_of, earlier))
 
 
-def most_mentions(sentence: str, earlier: Sequence[str]) -> int:
-    """In how many sentences, with this one, the commonest of its things is named."""
-    named = [{thing.head for thing in things_in(other)} for other in earlier]
-    return max((1 + sum(thing.head in heads for heads in named) for thing in things_in(sentence)), default=0)
-
-
 def contradicts(sentence: str, earlier: Sequence[str]) -> bool:
     """Whether it gives another colour or count to a thing that can only be one named earlier."""
     if any(word.text in SETS_APART for word in words_of(sentence)):

@@ -45,7 +45,8 @@ def _stutters(phrase: Phrase) -> bool:
 
 def _names_twice(words: Phrase, phrases: Sequence[Phrase]) -> bool:
     """Unless they are told apart, as in "a red bus passes a blue bus". Nobody wears two shirts, though."""
-    worn = [phrase[-1].stem for phrase in _worn(words)]
+    # The tagger takes "t-shirt" for an adjective.
+    worn = [phrase[-1].stem for phrase in _worn(words)] + [w.text for w in words if w.text == "t-shirt"]
     if sum(word.text in WEARING for word in words) == 1 and len(set(worn)) < len(worn):
         return True
     return SETS_APART.isdisjoint(word.text for word in words) and any(

@@ -7,7 +7,7 @@ from paragen_core.families.pretrained.checking import Checker, false_claims
 from paragen_core.families.pretrained.config.generate import ChoosingConfig
 from paragen_core.families.pretrained.doubting import ask_about, doubt
 from paragen_core.families.pretrained.drafts import Candidate
-from paragen_core.text.faults import colours_again, content_of, contradicts, is_broken, most_mentions, pads
+from paragen_core.text.faults import colours_again, content_of, contradicts, is_broken, pads
 from paragen_core.text.nonsense import is_senseless
 from paragen_core.text.sentences import only_words, split_sentences
 from paragen_core.text.things import things_in
@@ -85,7 +85,6 @@ def _is_fit(candidate: Candidate, english: bool, checker: Checker | None, config
         (config.colours_once and colours_again(text, earlier))
         or (config.unpadded and pads(text, earlier))
         or (config.sensible and is_senseless(text))
-        or (config.most_mentions and most_mentions(text, earlier) > config.most_mentions)
     )
 
 

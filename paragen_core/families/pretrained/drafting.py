@@ -24,7 +24,6 @@ from paragen_core.families.pretrained.prose import (
 )
 from paragen_core.features.subjects import Subject
 from paragen_core.text.sentences import one_line
-from paragen_core.text.word_classes import ARTICLES
 
 _TOKENS_A_WORD = 3
 _SURE_STOP = 0.9
@@ -44,7 +43,6 @@ class Drafter:
     expect: Callable[[Tensor], Expected | None] = lambda _: None
     """From an image's tokens."""
     guidance: float = 0.0
-    opening_penalty: float = 0.0
     arrange: Callable[[Sequence[str]], Sequence[str]] = lambda sentences: sentences
     """The last word on a finished paragraph's sentences."""
     gathering: float = 0.0
@@ -137,10 +135,6 @@ class Drafter:
             scores += (
                 self.guidance * draft.expected.steering(tokens) * [token not in said for token in tokens]
             )
-        if self.opening_penalty and not candidate.tokens:
-            words = map(chat.word, tokens)
-            again = [0 if word in ARTICLES else max(0, draft.openings[word] - 1) for word in words]
-            scores -= self.opening_penalty * np.array(again)
         # Within a word, avoiding "shirt" would give "t-jacket".
         if draft.avoided and not candidate.text.endswith("-"):
             scores[[chat.word(token) in draft.avoided for token in tokens]] = -np.inf

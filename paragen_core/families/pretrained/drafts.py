@@ -71,11 +71,6 @@ class Draft:
     def words(self) -> int:
         return sum(map(count_words, self.sentences))
 
-    @property
-    def openings(self) -> Counter[str]:
-        """How many of its sentences begin with each word."""
-        return Counter(sentence.partition(" ")[0].lower() for sentence in self.sentences)
-
     def add(self, candidate: "Candidate") -> None:
         for token in candidate.tokens:
             self.followers[tuple(self.tokens[-2:])][token] += 1

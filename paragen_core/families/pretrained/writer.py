@@ -33,8 +33,6 @@ _UNNAMED = {
     "caution": 0,
     "most_doubt": 1,
     "sensible": False,
-    "most_mentions": None,
-    "opening_penalty": 0,
     "flowing": False,
 }
 """How model folders of formats 3 to 6 decode, where they name no value."""
@@ -111,15 +109,14 @@ class CheckedWriter(PlainWriter, Writer):
         return 1 + self._contrasts
 
     def _drafter(self) -> Drafter:
-        config, english = self.decoding, self.tuning.english
+        config = self.decoding
         drawn = [max(config.temperature, config.candidate_temperature)] * (config.candidates - 1)
         return replace(
             super()._drafter(),
             temperatures=[config.temperature, *drawn],
             expect=self._expected,
             guidance=config.guidance,
-            opening_penalty=config.opening_penalty * english,
-            arrange=flowing if config.flowing and english else list,
+            arrange=flowing if config.flowing and self.tuning.english else list,
             gathering=_GATHERING if self.checking_model else 0,
         )
 

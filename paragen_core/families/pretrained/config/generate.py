@@ -2,7 +2,7 @@
 
 from typing import Annotated
 
-from pydantic import Field, NonNegativeFloat, PositiveFloat, PositiveInt
+from pydantic import Field, NonNegativeFloat, PositiveFloat
 
 from paragen_core.config.family_sections import GenerateSection
 from paragen_core.config.section import Section
@@ -36,11 +36,6 @@ class ChoosingConfig(DecodingConfig):
     """Refuse a sentence that introduces a thing again, or adds only a place or a size. Only for English."""
     sensible: bool = True
     """Refuse a slip such as "leaves on the leaves" or "wearing a racket". Only for English."""
-    most_mentions: PositiveInt | None = 3
-    """No thing is named in more sentences than this. Only for English."""
-    opening_penalty: NonNegativeFloat = 1.5
-    """Taken from the log-probability of a sentence's first word, unless it is an article, for each earlier
-    sentence after the first that began with it. Only for English."""
     flowing: bool = True
     """At the end, join short neighbours that share a thing or a subject. Lengths and S_max count what was
     written before that. Only for English."""

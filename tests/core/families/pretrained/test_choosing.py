@@ -72,28 +72,9 @@ def test_padding_is_refused(sentence, passes):
     assert chosen([sentence], earlier, unpadded=False) == sentence
 
 
-@pytest.mark.parametrize(
-    ("sentence", "allowing"),
-    [("The pier has a pier.", {"sensible": False}), ("The man is whistling.", {"most_mentions": 4})],
-)
-def test_a_slip_and_a_fourth_mention_are_refused(sentence, allowing):
-    earlier = ["A man is walking.", "The man is old.", "A dog follows the man."]
-    assert chosen([sentence, "He is whistling."], earlier) == "He is whistling."
-    assert chosen([sentence], earlier, **allowing) == sentence
-
-
-@pytest.mark.parametrize(
-    ("opening", "times", "begun"), [("There", 1, "There"), ("There", 2, "Behind"), ("The", 5, "The")]
-)
-def test_a_third_sentence_with_one_opening_yields_unless_that_is_an_article(opening, times, begun):
-    words = [opening, "Behind"]
-    chat = SimpleNamespace(word=lambda token: words[token].lower(), text=lambda ids: words[ids[0]])
-    outlook = Outlook([0, 1], np.log([0.7, 0.3]))
-    candidate = Candidate(Draft(0, None, None, outlook, sentences=[f"{opening} it."] * times), 1, 0, outlook)
-    Drafter(SimpleNamespace(chat=chat), ChoosingConfig(), None, [0], opening_penalty=1.5)._add_token(
-        candidate
-    )
-    assert candidate.text == begun
+def test_a_senseless_sentence_yields():
+    texts = ["The pier has a pier.", "The pier has a lamp."]
+    assert [chosen(texts, gap=5), chosen(texts, gap=5, sensible=False)] == texts[::-1]
 
 
 def test_after_refusals_a_sentence_begins_otherwise():
