@@ -5,16 +5,12 @@ from collections.abc import Sequence
 
 from paragen_core.text.clauses import PRONOUNS, Clause, clause_of, is_one_phrase
 from paragen_core.text.things import noun_phrases
-from paragen_core.text.word_classes import COLOURS, NUMBERS, Kind, listed, words_of
+from paragen_core.text.word_classes import Kind, listed, words_of
 
 _MOST_WORDS = 22
 _BESIDE = "behind|next to|in front of|above|below|beside|near|around|outside|under|on top of"
 _PLACED = re.compile(rf"(?P<things>.+?) (?P<place>(?:{_BESIDE}|on|in) (?:the|him|her|them)\b.*)")
 _BY_A_LANDMARK = re.compile(rf"(?:{_BESIDE}) (?:him|her|them|the (?P<landmark>[\w ]+))")
-_COLOUR = f"(?:(?:light|dark|bright) )?(?:{'|'.join(COLOURS)})"
-_ONLY_COLOURS = re.compile(rf"{_COLOUR}(?: and {_COLOUR})?")
-_BEFORE_COLOURS = "|".join(["an?", "several", "many", *NUMBERS])
-_SIZES = "large|small|big|little|tall|long"
 _PEOPLE = listed(
     "person man woman boy girl child kid baby lady guy couple player batter catcher umpire skier "
     "snowboarder skateboarder surfer rider worker"
@@ -24,38 +20,16 @@ _STOP_AFTER_A_QUOTED_ONE = re.compile(r"(?<=[.!?][\"”])\.$")
 
 def flowing(sentences: Sequence[str]) -> list[str]:
     """Neighbours are joined in pairs, where they share a thing, a subject or their "There is"."""
-    coloured: list[str] = []
-    for sentence in sentences:
-        folded = _with_colours(coloured[-1], sentence) if coloured else None
-        coloured[len(coloured) - bool(folded) :] = [folded or _STOP_AFTER_A_QUOTED_ONE.sub("", sentence)]
+    waiting = [_STOP_AFTER_A_QUOTED_ONE.sub("", sentence) for sentence in sentences]
     done: list[str] = []
-    while coloured:
-        sentence = coloured.pop(0)
-        if coloured and (both := _as_one(sentence, coloured[0])):
-            sentence, coloured = both, coloured[1:]
+    while waiting:
+        sentence = waiting.pop(0)
+        if waiting and (both := _as_one(sentence, waiting[0])):
+            sentence, waiting = both, waiting[1:]
         elif done:
             sentence = _place_first(sentence, done[-1]) or sentence
         done.append(sentence)
     return done
-
-
-def _with_colours(before: str, sentence: str) -> str | None:
-    """Gives "A red bus is parked." for "A bus is parked." and "The bus is red."."""
-    clause = clause_of(sentence)
-    if not (clause and clause_of(before) and _ONLY_COLOURS.fullmatch(clause.rest)):
-        return None
-    article, _, name = clause.subject.partition(" ")
-    mention = re.search(rf"(?i)\b({_BEFORE_COLOURS})( (?:{_SIZES}))? (?={re.escape(name)}(?![\w'-]))", before)
-    if article != "The" or not mention or len(re.findall(rf"\b{re.escape(name)}", before)) > 1:
-        return None
-    head, (*_, noun) = words_of(before[: mention.end()] + name), words_of(name)
-    is_its_noun = any(end == len(head) for _, end in noun_phrases(words_of(before)))
-    if not is_its_noun or noun.stem in _PEOPLE or COLOURS.keys() & name.split():
-        return None
-    opening, described = mention[1], f"{mention[2] or ''} {clause.rest} "
-    if opening.lower() in ("a", "an"):
-        opening = opening[0] + "n" * (described[1] in "aeiou")
-    return before[: mention.start()] + opening + described + before[mention.end() :]
 
 
 def _as_one(first: str, second: str) -> str | None:
@@ -86,10 +60,8 @@ def _describing_the_last(one: Clause, other: Clause) -> str | None:
 def _sharing_a_subject(one: Clause, other: Clause) -> str | None:
     """As in "He is wearing a hat and holding a kite"."""
     is_same = one.subject == other.subject in PRONOUNS or _points_back(other.subject, one.subject)
-    if not is_same or (one.is_listing and other.is_listing) or (one.action and one.action == other.action):
+    if not is_same or one.is_listing or other.is_listing or (one.action and one.action == other.action):
         return None
-    if one.is_listing or other.is_listing:
-        return f"{one}, and {other.predicate}"
     return f"{one} and {other.rest if one.action and other.action else other.predicate}"
 
 
