@@ -37,7 +37,8 @@ class Replays:
     """
 
     def __init__(self, device: torch.device) -> None:
-        self._device, self._pool = device, None
+        self._device = device
+        self._pool: Any = None
         self._seen: Counter[Hashable] = Counter()
         self._recordings: dict[Hashable, tuple[_Recording, ...]] = {}
 
