@@ -4,7 +4,6 @@ Candidates for a sentence, and questions about an image, are branches. So the im
 its keys are never copied.
 """
 
-import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import accumulate
@@ -13,19 +12,12 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from paragen_core.devices import sent
 from paragen_core.families.pretrained.chat import Ids
 from paragen_core.families.pretrained.language_model import Attend, LanguageModel
-from paragen_core.families.pretrained.topics import Plan, Steer
-from paragen_core.replaying import Replays
+from paragen_core.families.pretrained.topics import Plan
 
 TRUNK, _EMPTY = 0, -1
-_BLOCK, _REPLAYED_SLACK = 32, 256
-
-
-def _round(count: int) -> int:
-    """Up to a power of four."""
-    return 4 ** math.ceil(math.log2(count) / 2)  # type: ignore[no-any-return]
+_BLOCK = 32
 
 
 @dataclass(frozen=True, slots=True)
@@ -44,7 +36,6 @@ class Context:
         """[layers, keys or values, images, heads, slots, size]."""
         self._branch_at = torch.full((images, 0), _EMPTY)
         self._plan: Plan | None = None
-        self._replays = Replays(model.device)
         self._slots: list[dict[int, list[int]]] = [{TRUNK: []} for _ in range(images)]
 
     def open(self, pictures: Sequence[Tensor], questions: Sequence[Ids]) -> Tensor:
@@ -82,42 +73,16 @@ class Context:
             own[:, :, :, start:end] = own[:, :, :, added]
 
     def _read(self, pieces: Sequence[Piece], pictures: Sequence[Tensor]) -> Tensor:
-        model, places = self._model, self._place(pieces)
-        lasts = [end - 1 for end in accumulate(len(piece.tokens) for piece in pieces)]
-        if model.is_replayed and not pictures:
-            states = self._replay(places)
-        else:
-            tokens, positions, image, branch, slot, query = places
-            # In whole blocks, so that an image's sums are rounded alike in any batch.
-            sees = self._take(image, branch, slot)[:, : (int(slot.max()) // _BLOCK + 1) * _BLOCK]
-            present, row = image.unique(return_inverse=True)
-            # Gathering the keys of most images would cost more than attending to all.
-            few = (present, row) if 2 * len(present) <= self._images else ()
-            given = (sent(tensor, model.device) for tensor in (sees, image, slot, query, *few))
-            attend = self._attention(int(query.max()) + 1, *given)
-            states = model(model.embed(tokens, pictures), positions, attend, self._steer(pieces, lasts))
-        return model.logits(states[sent(torch.tensor(lasts), model.device)])
-
-    def _replay(self, places: Tensor) -> Tensor:
-        """Reads the last token several times over, and attends to all slots, so that shapes recur."""
-        count, depth = _round(max(places.shape[1], self._images)), _round(int(places[-1].max()) + 1)
-        places = places[:, torch.arange(count).clamp(max=places.shape[1] - 1)]
-        sees = self._take(*places[2:5])
-
-        def work(places: Tensor, sees: Tensor) -> Tensor:
-            tokens, positions, image, _, slot, query = places
-            attend = self._attention(depth, sees, image, slot, query)
-            return self._model(self._model.embed(tokens), positions, attend)  # type: ignore[no-any-return]
-
-        return self._replays.infer((count, depth), work, places, sees)
-
-    def _steer(self, pieces: Sequence[Piece], lasts: Sequence[int]) -> Steer | None:
-        if not (self._model.topics and self._plan):
-            return None
-        opening = [
-            (row, p.image, p.opens) for row, p in zip(lasts, pieces, strict=True) if p.opens is not None
-        ]
-        return self._model.topics.steer(self._plan, opening)
+        tokens, positions, *places = self._place(pieces)
+        lasts, steer = [end - 1 for end in accumulate(len(piece.tokens) for piece in pieces)], None
+        if self._model.topics and self._plan:
+            opening = [
+                (row, p.image, p.opens) for row, p in zip(lasts, pieces, strict=True) if p.opens is not None
+            ]
+            steer = self._model.topics.steer(self._plan, opening)
+        return self._model.logits(
+            self._model(tokens, pictures, positions, self._attention(*places), steer)[lasts]
+        )
 
     def _place(self, pieces: Sequence[Piece]) -> Tensor:
         """For each token: itself, its position, image, branch and slot, and its number in its image."""
@@ -133,33 +98,26 @@ class Context:
                 own.append(free)
         return torch.tensor(rows).T
 
-    def _take(self, image: Tensor, branch: Tensor, slot: Tensor) -> Tensor:
-        """Gives tokens their slots, and says which of its image's slots each one sees."""
-        self._make_room((int(slot.max()) // _BLOCK + 1) * _BLOCK)
+    def _attention(self, image: Tensor, branch: Tensor, slot: Tensor, query: Tensor) -> Attend:
+        # In whole blocks, so that an image's sums are rounded alike in any batch.
+        width = (int(slot.max()) // _BLOCK + 1) * _BLOCK
+        self._make_room(width)
         self._branch_at[image, slot] = branch
-        seen = self._branch_at[image]
-        return ((seen == TRUNK) | (seen == branch[:, None])) & (torch.arange(seen.shape[1]) <= slot[:, None])
-
-    def _attention(
-        self,
-        depth: int,
-        sees: Tensor,
-        image: Tensor,
-        slot: Tensor,
-        query: Tensor,
-        present: Tensor | None = None,
-        place: Tensor | None = None,
-    ) -> Attend:
-        """Over all images, or only those `present`, where each token's image has its `place`."""
-        count, row = self._images if present is None else len(present), image if place is None else place
-        width = sees.shape[1]
-        mask = self._stored.new_zeros(count, 1, depth, 1, width)
-        mask[row, 0, query, 0] = mask.new_zeros(sees.shape).masked_fill(~sees, -torch.inf)
+        present, row = image.unique(return_inverse=True)
+        # Gathering the keys of most images would cost more than attending to all.
+        everyone = 2 * len(present) > self._images
+        row, count = (image, self._images) if everyone else (row, len(present))
+        seen, depth = self._branch_at[image, :width], int(query.max()) + 1
+        sees = ((seen == TRUNK) | (seen == branch[:, None])) & (torch.arange(width) <= slot[:, None])
+        mask = torch.zeros(count, 1, depth, 1, width)
+        mask[row, 0, query, 0] = torch.where(sees, 0, -torch.inf)
+        mask = mask.to(self._stored)
+        image, slot, row, query, present = (t.to(mask.device) for t in (image, slot, row, query, present))
 
         def attend(layer: int, queries: Tensor, keys: Tensor, values: Tensor, scale: float) -> Tensor:
             stored = self._stored[layer]
             stored[0, image, :, slot], stored[1, image, :, slot] = keys.to(stored), values
-            stored = stored[:, :, :, :width] if present is None else stored[:, present, :, :width]
+            stored = stored[:, :, :, :width] if everyone else stored[:, present, :, :width]
             # Heads that share keys become further queries of one head.
             heads, size = keys.shape[1:]
             grouped = (queries * scale).to(stored).reshape(len(queries), heads, -1, size)
@@ -173,13 +131,10 @@ class Context:
 
     def _make_room(self, width: int) -> None:
         if width > (room := self._branch_at.shape[1]):
-            # Recordings point into the old store, so it should seldom be outgrown.
-            width += _REPLAYED_SLACK if self._model.is_replayed else _BLOCK
-            self._replays = Replays(self._model.device)
-            self._branch_at = functional.pad(self._branch_at, (0, width - room), value=_EMPTY)
+            self._branch_at = functional.pad(self._branch_at, (0, width - room + _BLOCK), value=_EMPTY)
             layers, heads, size = self._model.key_shape
             larger = torch.zeros(
-                (layers, 2, self._images, heads, width, size),
+                (layers, 2, self._images, heads, width + _BLOCK, size),
                 dtype=self._model.precision,
                 device=self._model.device,
             )

@@ -9,7 +9,6 @@ import torch
 from torch import Tensor
 
 from paragen_core.data.prepared import Text
-from paragen_core.devices import sent
 from paragen_core.families.pretrained.chat import Chat, Ids
 from paragen_core.families.pretrained.config.train import TrainConfig
 from paragen_core.families.pretrained.prose import has_stop, joined, pieces, with_stop
@@ -64,4 +63,4 @@ class ParagraphExamples:
         self, indices: Sequence[int], device: torch.device, epoch: int
     ) -> tuple[list[Example], list[Tensor]]:
         chosen = [self.examples[index] for index in indices]
-        return chosen, [sent(self.features[example.digest]["tokens"], device) for example in chosen]
+        return chosen, [self.features[example.digest]["tokens"].to(device) for example in chosen]

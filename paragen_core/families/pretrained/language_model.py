@@ -12,7 +12,6 @@ import torch
 from torch import Tensor, nn
 from torch.utils.hooks import RemovableHandle
 
-from paragen_core.devices import sent
 from paragen_core.families.pretrained.base_model import BaseModel
 from paragen_core.families.pretrained.chat import Chat
 from paragen_core.families.pretrained.config.train import AdapterConfig, ModelConfig
@@ -20,7 +19,6 @@ from paragen_core.families.pretrained.topics import Steer, Topics
 
 Attend = Callable[[int, Tensor, Tensor, Tensor, float], Tensor]
 """From a layer's number, its queries, keys and values [tokens, heads, size] and scale, to its output."""
-_WIDEST_REPLAYED = 1024
 
 
 def _packed(
@@ -81,13 +79,6 @@ class LanguageModel(nn.Module):
         """Of the keys and values that are kept while writing."""
         return 2 * self.precision.itemsize * math.prod(self.key_shape)
 
-    @property
-    def is_replayed(self) -> bool:
-        """Whether passes are padded to a few shapes, for `Replays`. Wider models keep a GPU busier."""
-        return (
-            self.device.type == "cuda" and self.topics is None and self.head.in_features <= _WIDEST_REPLAYED
-        )
-
     def make_trainable(self, config: ModelConfig) -> None:
         """What is trained is float32."""
         if not config.adapter:
@@ -121,29 +112,30 @@ class LanguageModel(nn.Module):
             self.decoder = self.decoder.merge_and_unload()
         self.eval().requires_grad_(False)
 
-    def embed(self, tokens: Tensor, pictures: Sequence[Tensor] = ()) -> Tensor:
-        """`pictures` fill the places of the image tokens, in order."""
-        tokens = sent(tokens, self.device)
-        inputs: Tensor = self.decoder.get_input_embeddings()(tokens)
-        if not pictures:
-            return inputs
-        filling = sent(torch.cat(list(pictures)), self.device).to(inputs)
-        return inputs.masked_scatter((tokens == self.chat.image_token)[:, None], filling)
-
     def forward(
-        self, inputs: Tensor, positions: Tensor, attend: Attend, steer: Steer | None = None
+        self,
+        tokens: Tensor,
+        pictures: Sequence[Tensor],
+        positions: Tensor,
+        attend: Attend,
+        steer: Steer | None = None,
     ) -> Tensor:
-        """The last state of each embedded token."""
-        rows = _rounded(len(inputs))
+        """Each token's last state. `pictures` fill the places of the image tokens, in order."""
+        tokens, rows = tokens.to(self.device), _rounded(len(tokens))
+        inputs = self.decoder.get_input_embeddings()(tokens)
+        if pictures:
+            inputs = inputs.index_put(
+                (tokens == self.chat.image_token,), torch.cat(list(pictures)).to(inputs)
+            )
         with self._autocast(), self._steered(steer):
             states: Tensor = self.decoder(
                 inputs_embeds=_padded(inputs, rows)[None],
-                position_ids=_padded(sent(positions, self.device), rows)[None],
+                position_ids=_padded(positions.to(self.device), rows)[None],
                 use_cache=False,
                 attend=attend,
-                count=len(inputs),
+                count=len(tokens),
             ).last_hidden_state
-        return states[0, : len(inputs)]
+        return states[0, : len(tokens)]
 
     def logits(self, states: Tensor) -> Tensor:
         with self._autocast():

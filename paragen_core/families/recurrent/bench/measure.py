@@ -17,7 +17,6 @@ from paragen_core.config.schedule import OptimizerSection
 from paragen_core.devices import best_device
 from paragen_core.evaluation.overlap import OverlapScorer
 from paragen_core.families.recurrent.bench import textbook
-from paragen_core.families.recurrent.bench.epochs import epoch_seconds
 from paragen_core.families.recurrent.bench.workload import MAX_SENTENCES, MAX_WORDS, Workload
 from paragen_core.families.recurrent.config.decoding import DecodingConfig
 from paragen_core.families.recurrent.config.train import TrainConfig
@@ -45,14 +44,10 @@ def _seconds(work: Workload, device: torch.device, **sides: Callable[[], object]
     return {name: statistics.median(taken[1:]) for name, taken in times.items()}
 
 
-def _config(preset: str) -> TrainConfig:
-    return cast(TrainConfig, preset_params(preset + PAPER_SUFFIX).train)
-
-
 def _model(preset: str, work: Workload, device: torch.device) -> HierarchicalModel:
     torch.manual_seed(0)
     sizes = {"hidden_size": work.hidden_size, "pooled_size": work.pooled_size}
-    config = _config(preset).model.model_copy(update=sizes)
+    config = cast(TrainConfig, preset_params(preset + PAPER_SUFFIX).train).model.model_copy(update=sizes)
     return HierarchicalModel(config, work.feature_size, work.vocabulary).to(device)
 
 
@@ -189,10 +184,4 @@ def measure_all(work: Workload, device: torch.device) -> dict[str, Any]:
 
 
 def benchmark() -> dict[str, Any]:
-    work, device = Workload(), best_device()
-    figures = measure_all(work, device)
-    if device.type == "cuda":  # A CPU would take ten minutes, and its steps tell the same.
-        figures["epoch_seconds"] = epoch_seconds(
-            _model("coherent", work, device), _config("coherent"), work, device
-        )
-    return figures
+    return measure_all(Workload(), best_device())

@@ -24,7 +24,6 @@ class Workload:
     scored_texts: int = 1000
     matrix_side: int = 2048
     rounds: int = 5
-    examples: int = 14_575
 
     def images(self, count: int) -> list[Subject]:
         features = torch.randn(count, self.regions, self.feature_size, dtype=torch.float16)

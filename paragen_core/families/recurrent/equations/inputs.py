@@ -17,16 +17,6 @@ from paragen_core.text.vocabulary import END, PAD, START
 Ids = Sequence[int]
 
 
-def _widened(features: Sequence[Tensor], device: torch.device) -> Tensor:
-    """Padded, in float32. They reach a GPU as they are stored, and the CPU widens them in its one copy."""
-    if device.type != "cpu":
-        return pad_sequence([sent(one, device) for one in features], batch_first=True).float()
-    widened = torch.empty(len(features), max(map(len, features)), features[0].shape[1])
-    for padded, one in zip(widened, features, strict=True):
-        padded[: len(one)], padded[len(one) :] = one, 0
-    return widened
-
-
 @dataclass(frozen=True)
 class Images:
     features: Tensor  # [images, regions, feature size]
@@ -42,10 +32,14 @@ class Images:
         boxes = pad_sequence([image["boxes"] for image in images], batch_first=True)
         counts = torch.tensor([len(image["boxes"]) for image in images])
         mask = torch.arange(boxes.shape[1]) < counts[:, None]
+        # Features reach a GPU as they are stored. For the CPU they are widened in the same copy.
+        dtype = images[0]["features"].dtype if device.type == "cuda" else torch.float32
+        features = torch.empty(*mask.shape, images[0]["features"].shape[1], dtype=dtype)
+        for padded, image in zip(features, images, strict=True):
+            padded[: len(image["boxes"])], padded[len(image["boxes"]) :] = image["features"], 0
         stars = torch.tensor([subject.stars or 0 for subject in subjects])
-        features = _widened([image["features"] for image in images], device)
-        boxes, mask, stars = (sent(tensor, device) for tensor in (boxes, mask, stars))
-        return cls(features, boxes, mask, stars, [subject.seed for subject in subjects])
+        features, boxes, mask, stars = (sent(tensor, device) for tensor in (features, boxes, mask, stars))
+        return cls(features.float(), boxes, mask, stars, [subject.seed for subject in subjects])
 
     def __len__(self) -> int:
         return len(self.mask)

@@ -1,13 +1,12 @@
 """Images for training paragraphs that have none."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 import torch
 from torch.nn import functional
 
-from paragen_core.devices import sent
 from paragen_core.families.recurrent.decoding.imagining import gist, imagine
 from paragen_core.families.recurrent.encoder.regions import Regions
 from paragen_core.features.store import FeatureStore
@@ -26,7 +25,7 @@ class BorrowedImages:
         self, texts: Sequence[Sequence[object]], digests: Sequence[str], features: FeatureStore
     ) -> None:
         """The first texts have the images `digests`."""
-        self._digests = digests
+        self._digests, self._features = digests, features
         self._imagined = imagine(texts, torch.stack([gist(features[digest]) for digest in digests]))
         keys = functional.normalize(self._imagined - self._imagined.mean(dim=0))
         stride = math.ceil(len(digests) / _MOST_CANDIDATES)
@@ -36,8 +35,7 @@ class BorrowedImages:
             [(part @ candidates.T).topk(count).indices for part in borrowers.split(_AT_ONCE)]
         )
 
-    def regions(self, text: int, seed: Seed, read: Callable[[str], Regions]) -> Regions:
+    def regions(self, text: int, seed: Seed) -> Regions:
         lender = int(np.random.default_rng([2, *seed]).choice(self._lenders[text - len(self._digests)]))
-        lent = read(self._digests[lender])
-        gained, lost = sent(self._imagined[[text, lender]], lent["features"].device)
-        return lent | {"features": (lent["features"] + gained - lost).half()}
+        lent = self._features[self._digests[lender]]
+        return lent | {"features": (lent["features"] + self._imagined[text] - self._imagined[lender]).half()}

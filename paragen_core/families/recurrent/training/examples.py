@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import cached_property, partial
+from functools import cached_property
 from itertools import chain
 
 import torch
@@ -13,7 +13,6 @@ from paragen_core.families.recurrent.config.train import TrainConfig
 from paragen_core.families.recurrent.encoder.regions import overlaps
 from paragen_core.families.recurrent.equations.inputs import Ids, Images, Paragraphs
 from paragen_core.families.recurrent.training.borrowing import BorrowedImages
-from paragen_core.features.resident import ResidentFeatures
 from paragen_core.features.store import FeatureStore
 from paragen_core.features.subjects import Seed, Subject
 from paragen_core.text.sentences import split_sentences
@@ -66,10 +65,6 @@ class ParagraphExamples:
         texts = [list(chain.from_iterable(example.paragraph)) for example in self.examples]
         return BorrowedImages(texts, [e.digest for e in self.examples if e.digest], self.features)
 
-    @cached_property
-    def _resident(self) -> ResidentFeatures:
-        return ResidentFeatures(self.features, "features")
-
     def __len__(self) -> int:
         return len(self.examples)
 
@@ -77,14 +72,13 @@ class ParagraphExamples:
         self, indices: Sequence[int], device: torch.device, epoch: int = 0
     ) -> tuple[Images, Paragraphs, Sequence[int]]:
         config, chosen = self.config, [self.examples[index] for index in indices]
-        subjects = [self._subject(index, (config.seed, epoch, index), device) for index in indices]
+        subjects = [self._subject(index, (config.seed, epoch, index)) for index in indices]
         paragraphs = Paragraphs.stack([e.paragraph for e in chosen], config.max_sentences, config.max_words)
         return Images.stack(subjects, device), paragraphs, indices
 
-    def _subject(self, index: int, seed: Seed, device: torch.device) -> Subject:
+    def _subject(self, index: int, seed: Seed) -> Subject:
         example = self.examples[index]
-        read = partial(self._resident.on, device)
-        regions = read(example.digest) if example.digest else self._borrowed.regions(index, seed, read)
+        regions = self.features[example.digest] if example.digest else self._borrowed.regions(index, seed)
         if (only := example.region) is not None:
             regions = {name: tensor[only, None] for name, tensor in regions.items()}
         return Subject(regions, example.stars, seed)

@@ -51,18 +51,13 @@ def both(request, tmp_path_factory):
     return SimpleNamespace(base=base, model=model, chat=model.chat, tokens=tokens, stock_logits=stock_logits)
 
 
-@pytest.fixture(params=[False, True], ids=["packed", "padded"])
-def either_layout(request, monkeypatch):
-    monkeypatch.setattr(LanguageModel, "is_replayed", request.param)
-
-
 def example(both, text, config=CONFIG):
     return example_of(
         SimpleNamespace(text=text, digest="", stars=None), both.chat, Tuning(model=config.model), config
     )
 
 
-def test_equal_lambdas_give_the_usual_loss_and_the_stop_term_is_on_sentence_ends(both, either_layout):
+def test_equal_lambdas_give_the_usual_loss_and_the_stop_term_is_on_sentence_ends(both):
     texts = ["A red star. Mr. Lee drew it.", "The picture has a white background"]
     examples = [example(both, text) for text in texts]
     terms = FineTuning(both.model, CONFIG)(examples, both.tokens[:2])
@@ -95,7 +90,7 @@ def test_special_tokens_in_a_text_stay_text(both):
 
 
 @torch.no_grad()
-def test_a_branch_sees_its_trunk_and_no_other_branch(both, either_layout):
+def test_a_branch_sees_its_trunk_and_no_other_branch(both):
     chat, context = both.chat, Context(both.model, 3)
     questions = ["Why?", "What is in the picture?", "And?"]
     context.open(both.tokens, list(map(chat.question, questions)))
@@ -110,8 +105,8 @@ def test_a_branch_sees_its_trunk_and_no_other_branch(both, either_layout):
 
 
 @torch.no_grad()
-def test_a_fork_goes_on_from_its_branch_and_apart_from_it(both, either_layout):
-    context, shared = Context(both.model, 2), [50] * 200
+def test_a_fork_goes_on_from_its_branch_and_apart_from_it(both):
+    context, shared = Context(both.model, 2), [50] * 70
     context.open(both.tokens[:2], [both.chat.question("Why?")] * 2)
     context.read([Piece(1, 1, shared)])
     context.fork(1, 1, 2)

@@ -76,4 +76,4 @@ def test_a_text_borrows_from_images_with_texts_like_it(most, monkeypatch):
     features = {str(n): regions(kind) | {"boxes": torch.tensor(kind)} for n, kind in enumerate(kinds)}
     borrowed = borrowing.BorrowedImages([[kind] for kind in [*kinds, 1, 0]], list(features), features)
     for seed in range(10):
-        assert [borrowed.regions(text, (seed,), features.get)["boxes"] for text in (140, 141)] == [1, 0]
+        assert [borrowed.regions(text, (seed,))["boxes"] for text in (140, 141)] == [1, 0]
