@@ -26,15 +26,20 @@ def is_senseless(sentence: str) -> bool:
     """As in "leaves on the leaves", "foamy and foamy", "wearing a racket" or "a orange". Quotes may be."""
     own = _IDIOM.sub("so", _QUOTED.sub("it", sentence))
     words = words_of(own)
-    phrases = [words[start:end] for start, end in noun_phrases(words) if start < end]
+    phrases, worn = _phrases(words), [phrase[-1].stem for phrase in _worn(words)]
     return bool(
         _DOUBLED.search(own)
         or _ON_ITSELF.search(own)
         or _WRONG_ARTICLE.search(own)
         or any(map(_stutters, phrases))
         or _names_twice(words, phrases)
-        or any(worn[-1].stem in _NOT_WORN for worn in _worn(words))
+        or _wears_twice(words, worn)
+        or not _NOT_WORN.isdisjoint(worn)
     )
+
+
+def _phrases(words: Phrase) -> list[Phrase]:
+    return [words[start:end] for start, end in noun_phrases(words) if start < end]
 
 
 def _stutters(phrase: Phrase) -> bool:
@@ -43,12 +48,15 @@ def _stutters(phrase: Phrase) -> bool:
     return len(set(stems)) < len(stems)
 
 
-def _names_twice(words: Phrase, phrases: Sequence[Phrase]) -> bool:
-    """Unless they are told apart, as in "a red bus passes a blue bus". Nobody wears two shirts, though."""
+def _wears_twice(words: Phrase, worn: Sequence[str]) -> bool:
+    """One person does not wear two shirts."""
     # The tagger takes "t-shirt" for an adjective.
-    worn = [phrase[-1].stem for phrase in _worn(words)] + [w.text for w in words if w.text == "t-shirt"]
-    if sum(word.text in WEARING for word in words) == 1 and len(set(worn)) < len(worn):
-        return True
+    clothes = [*worn, *(word.text for word in words if word.text == "t-shirt")]
+    return sum(word.text in WEARING for word in words) == 1 and len(set(clothes)) < len(clothes)
+
+
+def _names_twice(words: Phrase, phrases: Sequence[Phrase]) -> bool:
+    """Unless they are told apart, as in "a red bus passes a blue bus"."""
     return SETS_APART.isdisjoint(word.text for word in words) and any(
         one[-1].stem == other[-1].stem and not _differ(one, other) for one, other in combinations(phrases, 2)
     )
@@ -68,7 +76,7 @@ def _worn(words: Phrase) -> Iterator[Phrase]:
             clothes = list(takewhile(_goes_on_a_list, words[place + 1 :]))
             # The last may be the subject of a new clause: "wearing a hat and his board is blue".
             has_verb = any(w.kind is Kind.VERB for w in words[place + 1 + len(clothes) :][:1])
-            found = [clothes[start:end] for start, end in noun_phrases(clothes) if start < end]
+            found = _phrases(clothes)
             yield from found[:-1] if has_verb and len(found) > 1 and clothes[-1].kind is Kind.NOUN else found
 
 
