@@ -112,20 +112,24 @@ class Context:
         mask = torch.zeros(count, 1, depth, 1, width)
         mask[row, 0, query, 0] = torch.where(sees, 0, -torch.inf)
         mask = mask.to(self._stored)
-        image, slot, row, query, present = (t.to(mask.device) for t in (image, slot, row, query, present))
+        # Rows of the flattened arrays: copying whole rows is several times quicker than general indexing.
+        _, heads, size = self._model.key_shape
+        head = torch.arange(heads)
+        kept = ((image[:, None] * heads + head) * self._stored.shape[4] + slot[:, None]).flatten()
+        asked = ((row[:, None] * heads + head) * depth + query[:, None]).flatten()
+        kept, asked, present = (t.to(mask.device) for t in (kept, asked, present))
 
         def attend(layer: int, queries: Tensor, keys: Tensor, values: Tensor, scale: float) -> Tensor:
-            stored = self._stored[layer]
-            stored[0, image, :, slot], stored[1, image, :, slot] = keys.to(stored), values
-            stored = stored[:, :, :, :width] if everyone else stored[:, present, :, :width]
+            both = self._stored[layer]
+            both.view(2, -1, size).index_copy_(1, kept, torch.stack([keys.to(both), values]).flatten(1, 2))
+            all_keys, all_values = (both if everyone else both.index_select(1, present))[..., :width, :]
             # Heads that share keys become further queries of one head.
-            heads, size = keys.shape[1:]
-            grouped = (queries * scale).to(stored).reshape(len(queries), heads, -1, size)
-            spread = grouped.new_zeros(count, heads, depth, *grouped.shape[2:])
-            spread[row, :, query] = grouped
-            scores = (spread.flatten(2, 3) @ stored[0].mT).unflatten(2, (depth, -1)).add_(mask)
-            found: Tensor = scores.softmax(dim=4).flatten(2, 3) @ stored[1]
-            return found.reshape(spread.shape)[row, :, query].flatten(1, 2)
+            grouped = (queries * scale).to(both).reshape(len(asked), -1)
+            spread = grouped.new_zeros(count * heads * depth, grouped.shape[1]).index_copy_(0, asked, grouped)
+            # In this order, the keys are multiplied as they lie.
+            scores = (all_keys @ spread.view(count, heads, -1, size).mT).mT.contiguous()
+            weights = scores.unflatten(2, (depth, -1)).add_(mask).softmax(dim=4).flatten(2, 3)
+            return (weights @ all_values).view(spread.shape).index_select(0, asked).view(queries.shape)
 
         return attend
 
