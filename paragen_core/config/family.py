@@ -42,6 +42,8 @@ class Family:
     """Changes that every preset has. A default cannot change: stored files that lack the key mean it."""
     on_scenes: Mapping[str, Any] = field(default_factory=dict)
     """Changes for a new project that draws its own pictures."""
+    on_small_data: Mapping[str, Any] = field(default_factory=dict)
+    """Changes for a new project whose data is small."""
     estimate: str | None = None
     """`module:name` of a function from the parameters, the prepared data and the cache to seconds by step."""
     benchmark: str | None = None

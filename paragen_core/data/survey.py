@@ -20,6 +20,7 @@ class Survey:
     missing: dict[Path, str] = field(default_factory=dict)
     splits: set[Split | None] = field(default_factory=set)
     all_implied: bool = True
+    texts_with_images: int = 0
 
     def unpack(self, place: Path, content: bytes) -> None:
         self.packed.add(place)
@@ -30,6 +31,7 @@ class Survey:
         if not any(record.image in known for known in (self.packed, self.present, self.missing)):
             known = self.present if os.path.isfile(record.image) else self.missing  # noqa: PTH113
             known[record.image] = record.image_id
+        self.texts_with_images += record.image not in self.missing
 
     @property
     def lacks_validation(self) -> bool:

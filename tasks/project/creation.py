@@ -12,7 +12,15 @@ from pathlib import Path
 from paragen.tasks.project.data_import import copy_source, read_source
 from paragen.tasks.project.folder import FORMAT, PROJECT_FILE, Project
 from paragen.tasks.project.programs import git_identity, output_of
-from paragen_core.config.params import Document, apply_assignments, write_document, write_out_in_full
+from paragen_core.config.family import family_of
+from paragen_core.config.keys import assign, flatten
+from paragen_core.config.params import (
+    Document,
+    apply_assignments,
+    read_assignments,
+    write_document,
+    write_out_in_full,
+)
 from paragen_core.config.prepare import COPY_FOLDER, PrepareConfig
 from paragen_core.config.presets import starting_document
 from paragen_core.data.records import Columns
@@ -27,6 +35,8 @@ TEMPLATES = {
     ".dvc/.gitignore": "dvc-gitignore",
 }
 INPUT_FOLDERS = ("data", "features")
+SMALL_DATA = 1000
+"""Up to this many texts, a larger model still trains within the hour on two cores."""
 _UNFINISHED = ".paragen-init"
 _SIGNS_OF_USE = (".paragen", "outputs")
 
@@ -66,6 +76,8 @@ def create_project(
             if source.survey.lacks_validation and not any("val_from_train" in a for a in assignments):
                 log.info("The data has no validation images, so prepare.val_from_train is set.")
                 document["prepare"]["val_from_train"] = True
+            if source.survey.texts_with_images <= SMALL_DATA:
+                _suit_small_data(document, assignments)
         write_document(folder / "params.yaml", document)
         # Last, since it is what makes the folder a project.
         name = re.sub(r"[^\w-]+", "-", folder.name).strip("-") or "paragen"
@@ -77,6 +89,15 @@ def create_project(
             output_of(folder, "git", *git_identity(folder), "commit", "-q", "-m", message, "--", *tracked)
         if source:
             Project(folder, folder).note_data_source(source.path)
+
+
+def _suit_small_data(document: Document, assignments: Sequence[str]) -> None:
+    chosen = dict(flatten(dict(read_assignments(assignments))))
+    # A revision belongs to the model that it was chosen for.
+    if not chosen.keys() & {"extract.model", "extract.revision"}:
+        for key, value in family_of(document["extract"]).on_small_data.items():
+            log.info(f"The data has at most {SMALL_DATA:,} texts, so {key} is {value}.")
+            assign(document, key, value)
 
 
 @contextmanager

@@ -11,6 +11,7 @@ FAMILY = Family(
     TrainConfig,
     GenerateConfig,
     PRESETS,
+    on_small_data={"extract.model": "HuggingFaceTB/SmolVLM2-500M-Video-Instruct"},
     estimate="paragen_core.families.pretrained.estimate:seconds_by_step",
     benchmark="paragen_core.families.pretrained.bench:benchmark",
     offline_benchmark="paragen_core.families.pretrained.miniature:benchmark_offline",

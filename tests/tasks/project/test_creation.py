@@ -34,6 +34,26 @@ def test_a_killed_init_can_be_run_again_and_takes_nothing_of_the_users(tmp_path)
         create_project(project, None, table, [])
 
 
+@pytest.mark.parametrize(
+    ("texts", "without_image", "assignments", "model"),
+    [
+        (1000, 5, [], "500M"),
+        (1001, 0, [], "256M"),
+        (3, 0, ["extract.precision=float32"], "500M"),
+        (3, 0, ["extract.revision=abc"], "256M"),
+        (3, 0, ["extract={kind: pretrained, model: mine}"], "mine"),
+    ],
+)
+def test_small_data_gets_the_larger_model_unless_one_is_chosen(
+    texts, without_image, assignments, model, tmp_path
+):
+    table = write_table(tmp_path / "source", 3)
+    rows = [f"pictures/{n % 3}.png,Text {n}." for n in range(texts)] + ["gone.png,A text."] * without_image
+    table.write_text("\n".join(["image,text", *rows]))
+    create_project(tmp_path / "project", None, table, assignments)
+    assert model in read_params(tmp_path / "project/params.yaml").extract.model
+
+
 def test_named_columns_and_what_was_not_copied_reach_later_readings(tmp_path):
     table, project = write_table(tmp_path / "source", 30), tmp_path / "project"
     rows = [f"pictures/{n}.png,A a.,{'train' if n else 'test'}" for n in range(30)]
