@@ -4,6 +4,7 @@ import csv
 import multiprocessing
 import random
 import resource
+import shutil
 import tempfile
 import time
 from collections.abc import Callable
@@ -21,11 +22,11 @@ from paragen_core.data.prepared import Prepared
 from paragen_core.evaluation.assessment import Assessor
 from paragen_core.evaluation.bootstrap import resample
 from paragen_core.evaluation.meteor import Meteor
-from paragen_core.families.base import Inputs
-from paragen_core.features.encoder import open_encoder
-from paragen_core.features.store import FeatureStore
 from paragen_core.files import read_json
 from paragen_core.selftest.exercise import miniature_params
+from paragen_core.stages.extract import extract
+from paragen_core.stages.generate import generate
+from paragen_core.stages.inputs import inputs_after
 from paragen_core.stages.outputs import Outputs
 from paragen_core.stages.prepare import prepare
 from paragen_core.training.loop import Trainer
@@ -57,21 +58,8 @@ def make_data(stanford: Path, count: int, folder: Path) -> None:
             rows.writerow([name, " ".join(text)])
 
 
-def made_up_inputs(params: Params, outputs: Outputs, folder: Path) -> Inputs:
-    """Images share the features of sixteen, since extraction holds only one batch at a time."""
-    encoder, prepared = open_encoder(params.extract), Prepared(outputs["prepare"])
-    few, features = FeatureStore(folder / "few"), FeatureStore(folder / "all")
-    for number, picture in enumerate(prepared.pictures.values()):
-        name, path = str(number % 16), features.path(picture.digest)
-        if number < 16:
-            few[name] = encoder([encoder.pixels(open_small(outputs.root / picture.path))])[0]
-        if not path.exists():
-            path.parent.mkdir(parents=True, exist_ok=True)
-            path.hardlink_to(few.path(name))
-    return Inputs(Prepared(outputs["prepare"]), features, encoder.spec, folder)
-
-
-def train_briefly(params: Params, inputs: Inputs) -> None:
+def train_briefly(params: Params, outputs: Outputs) -> None:
+    inputs = inputs_after("pretrain", outputs)
     training = params.train.code()(params.train, inputs)
 
     class Some:
@@ -81,7 +69,18 @@ def train_briefly(params: Params, inputs: Inputs) -> None:
             return STEPS * params.train.batch_size
 
     Trainer(training.objective, params.train, Team(torch.device("cpu")), inputs.weights).fit(Some())
-    training.save(inputs.weights)
+    outputs.seal(outputs.recipe("train", params.train), training.save(outputs["train"]))
+
+
+def measure_preset(name: str, outputs: Outputs) -> None:
+    params = miniature_params(name, outputs.root / "networks")
+    # A random network ends no sentence, so each runs to this limit.
+    writing = params.generate.model_copy(update={"max_words": 2})
+    measure(f"{name}: extract", partial(extract, params.extract, outputs, outputs.root / "cache"))
+    measure(f"{name}: train", partial(train_briefly, params, outputs))
+    measure(f"{name}: generate", partial(generate, writing, outputs))
+    for stage in ("extract", "pretrain", "train", "generate"):
+        shutil.rmtree(outputs[stage], ignore_errors=True)
 
 
 def score(outputs: Outputs, cache: Path) -> None:
@@ -111,12 +110,11 @@ def main(stanford: Path, multiples: list[float]) -> None:
     for multiple in multiples:
         with tempfile.TemporaryDirectory() as scratch:
             outputs = Outputs(root := Path(scratch))
-            presets = {name: miniature_params(name, root / "networks") for name in ("coherent", "best")}
             print(f"{(count := round(multiple * STANFORD)):,} paragraphs")
             measure("making the data", partial(make_data, stanford, count, root / "data"))
             measure("prepare", partial(prepare, PREPARE, outputs, 1))
-            for name, params in presets.items():
-                measure(name, partial(train_briefly, params, made_up_inputs(params, outputs, root / name)))
+            for name in ("coherent", "best"):
+                measure_preset(name, outputs)
             measure("scoring", partial(score, outputs, root / "cache"))
 
 
