@@ -1,5 +1,6 @@
 """Choosing among given sentences, with a checker whose answers are written down."""
 
+from paragen_core.families.pretrained.calibration import DEFAULT
 from paragen_core.families.pretrained.checking import claim_of_all
 from paragen_core.families.pretrained.choosing import choose
 from paragen_core.families.pretrained.config.generate import ChoosingConfig
@@ -18,7 +19,8 @@ SEEN = {
 class Scripted:
     """It believes each whole sentence, except as `doubted` says."""
 
-    def __init__(self, doubted=()):
+    def __init__(self, doubted=(), calibration=DEFAULT):
+        self.calibration = calibration
         self.asked, self.doubted = [], {claim_of_all(sentence).question for sentence in doubted}
 
     def ask(self, claims):

@@ -54,6 +54,7 @@ def test_its_model_folder_writes_what_it_wrote(project):
         ("0.4.0", True, (0, 1, False)),
         ("0.5.0", True, (3, 0.5, True)),
         ("0.6.0", True, (3, 0.5, True)),
+        ("0.7.0", True, (3, 0.5, True)),
     ],
 )
 def test_a_fine_tuned_model_keeps_its_decoding_and_writes_what_it_wrote(
@@ -65,8 +66,9 @@ def test_a_fine_tuned_model_keeps_its_decoding_and_writes_what_it_wrote(
     writer, _ = load_model_folder(folder / "model")
     assert bool(writer.expectations) == writer.decoding.colours_once == has_expectations
     assert (writer.decoding.caution, writer.decoding.most_doubt, writer.decoding.unpadded) == doubting
-    assert (writer.tuning.trust == 1) == (release != "0.6.0")
-    assert (writer.decoding.sensible, writer.decoding.flowing) == (False, False)
+    assert (writer.tuning.trust == 1) == (release < "0.6.0")
+    assert writer.decoding.sensible == writer.decoding.flowing == (release == "0.7.0")
+    assert not writer.decoding.calibrated
 
 
 def test_its_parameters_features_and_weights_give_its_predictions(project):

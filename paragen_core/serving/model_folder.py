@@ -13,7 +13,7 @@ from paragen_core.features.hub import used_files
 from paragen_core.features.spec import EncoderSpec
 from paragen_core.files import check_format, file_digest, read_json, reading, write_json
 
-FORMAT = 7
+FORMAT = 8
 SETTINGS_FILE = "paragen.json"
 
 

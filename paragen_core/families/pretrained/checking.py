@@ -11,7 +11,9 @@ from dataclasses import dataclass
 from functools import cache, lru_cache
 
 import torch
+from torch import Tensor
 
+from paragen_core.families.pretrained.calibration import Calibration
 from paragen_core.families.pretrained.chat import Chat, Ids
 from paragen_core.families.pretrained.config.generate import BeliefConfig
 from paragen_core.families.pretrained.context import Context, Piece
@@ -88,7 +90,8 @@ def _first_tokens(chat: Chat, choices: tuple[tuple[str, str], ...]) -> dict[str,
 class Checker:
     """For one batch of images. No question is asked twice."""
 
-    def __init__(self, model: LanguageModel, subjects: Sequence[Subject]) -> None:
+    def __init__(self, model: LanguageModel, subjects: Sequence[Subject], calibration: Calibration) -> None:
+        self.calibration = calibration
         self._chat, self._context = model.chat, Context(model, len(subjects))
         self._context.open([subject.encoded["tokens"] for subject in subjects], [[]] * len(subjects))
         self._answers: dict[tuple[int, str], dict[str, float]] = {}
@@ -99,11 +102,17 @@ class Checker:
         if new:
             pieces = [Piece(key[0], branch, self._tokens(new[key])) for branch, key in enumerate(new, 1)]
             for key, logits in zip(new, self._context.read(pieces).cpu(), strict=True):
-                tokens = _first_tokens(self._chat, new[key].choices)
-                odds = torch.stack([logits[ids].logsumexp(dim=0) for ids in tokens.values()]).softmax(dim=0)
-                self._answers[key] = dict(zip(tokens, odds.tolist(), strict=True))
+                self._answers[key] = self._read_answer(new[key], logits)
             for image in {image for image, _ in new}:
                 self._context.prune(image)
+
+    def _read_answer(self, claim: Claim, logits: Tensor) -> dict[str, float]:
+        tokens = _first_tokens(self._chat, claim.choices)
+        scores = torch.stack([logits[ids].logsumexp(dim=0) for ids in tokens.values()])
+        if claim.kind == "thing":
+            shifts = torch.tensor([self.calibration.shift * (meaning == "yes") for meaning in tokens])
+            scores = self.calibration.slope * scores + shifts
+        return dict(zip(tokens, scores.softmax(dim=0).tolist(), strict=True))
 
     def _tokens(self, claim: Claim) -> Ids:
         return self._chat.question(claim.question) + (self._chat.answer(claim.lead) if claim.lead else [])

@@ -8,12 +8,8 @@ from paragen_core.families.pretrained.checking import Checker, claim_of_all, cla
 from paragen_core.families.pretrained.drafts import Candidate
 from paragen_core.families.pretrained.prose import count_words
 
-# What each adds to the log odds of truth.
-_BASE, _LIKELIHOOD, _EVIDENCE, _WHOLE, _COLOUR = 1.94, 0.17, 0.15, 0.4, 0.5
-_GUESSES = {re.compile(r"\b(two|three|four)\b"): -0.87, re.compile(r"\b(other|another|also)\b"): -0.86}
+_COUNTING, _FURTHER = re.compile(r"\b(two|three|four)\b"), re.compile(r"\b(other|another|also)\b")
 """A small model counts badly, and goes on with further things of a kind that it has named."""
-_SUREST = 0.88
-"""A surer answer tells no more. Models differ widely in how sure they sound."""
 _HOPED_WHOLE, _HOPED_COLOUR = 0.8, 0.7
 """Usual answers, which stand in until the checker is asked."""
 
@@ -32,14 +28,16 @@ def log_odds(candidate: Candidate, checker: Checker) -> float:
     things = [draft.expected.evidence(c.spellings) for c in claims if c.kind == "thing" and draft.expected]
     colours = [checker.belief(draft.place, c, _HOPED_COLOUR) for c in claims if c.kind == "colour"]
     whole = checker.belief(draft.place, claim_of_all(candidate.text), _HOPED_WHOLE)
-    whole = min(max(whole, 1 - _SUREST), _SUREST)
+    signs, surest = checker.calibration.signs, checker.calibration.surest
+    whole = min(max(whole, 1 - surest), surest)
     return (
-        _BASE
-        + _LIKELIHOOD * candidate.log_probability
-        + _EVIDENCE * min(things, default=2)
-        + _WHOLE * math.log(whole / (1 - whole))
-        + _COLOUR * sum(math.log(belief + 0.02) for belief in colours)
-        + sum(weight for words, weight in _GUESSES.items() if words.search(candidate.text))
+        signs.base
+        + signs.likelihood * candidate.log_probability
+        + signs.evidence * min(things, default=2)
+        + signs.whole * math.log(whole / (1 - whole))
+        + signs.colour * sum(math.log(belief + 0.02) for belief in colours)
+        + signs.counting * bool(_COUNTING.search(candidate.text))
+        + signs.further * bool(_FURTHER.search(candidate.text))
     )
 
 

@@ -10,6 +10,7 @@ from torch import Tensor
 
 from paragen_core.composing.expectations import Expectations
 from paragen_core.families.base import Inputs, Writer
+from paragen_core.families.pretrained.calibration import DEFAULT, Calibration, calibration_of
 from paragen_core.families.pretrained.checking import Checker
 from paragen_core.families.pretrained.choosing import choose
 from paragen_core.families.pretrained.config.generate import ChoosingConfig
@@ -34,8 +35,9 @@ _UNNAMED = {
     "most_doubt": 1,
     "sensible": False,
     "flowing": False,
+    "calibrated": False,
 }
-"""How model folders of formats 3 to 6 decode, where they name no value."""
+"""How model folders of formats 3 to 7 decode, where they name no value."""
 _GATHERING = 0.3
 """A pass of the checking model costs nearly as much for one question as for several."""
 
@@ -46,6 +48,7 @@ class CheckedWriter(PlainWriter, Writer):
     weights: dict[str, Tensor]
     checking_model: LanguageModel | None
     """What checks the sentences, if anything does."""
+    calibration: Calibration
     expectations: Expectations | None
 
     @classmethod
@@ -81,7 +84,8 @@ class CheckedWriter(PlainWriter, Writer):
             checking_model = LanguageModel(base) if tuning.trained else model
         for network in {model, checking_model or model}:
             prepack(network.to(base.device))
-        return cls(model, tuning, config, weights, checking_model, expectations)
+        calibration = calibration_of(base.settings) if config.calibrated else DEFAULT
+        return cls(model, tuning, config, weights, checking_model, calibration, expectations)
 
     def save(self, folder: Path) -> dict[str, Any]:
         self.tuning.save(folder, self.weights)
@@ -132,5 +136,5 @@ class CheckedWriter(PlainWriter, Writer):
         return ContrastedContext(self.model, questions, self.decoding.rating_contrast)
 
     def _chooser(self, subjects: Sequence[Subject]) -> Choose:
-        checker = Checker(self.checking_model, subjects) if self.checking_model else None
+        checker = Checker(self.checking_model, subjects, self.calibration) if self.checking_model else None
         return partial(choose, english=self.tuning.english, checker=checker, config=self.decoding)

@@ -42,6 +42,8 @@ class ChoosingConfig(DecodingConfig):
     checked: bool = True
     """Ask the untrained model about a candidate, and each thing, colour and count in it, and refuse it if
     the image does not bear them out. Only for English, and not for a model that reads stars."""
+    calibrated: bool = True
+    """Allow for how readily SmolVLM2-500M says yes. It changes nothing for other models."""
     least_belief: BeliefConfig = BeliefConfig()
     caution: NonNegativeFloat = 3.0
     """A checked candidate loses this many times its doubt, which is the estimated chance of a false claim in
