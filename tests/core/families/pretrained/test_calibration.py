@@ -66,10 +66,11 @@ def test_the_model_for_small_data_refuses_most_things_of_another_photograph():
     subjects = list(map(Subject, encoder([encoder.pixels(open_image(file)) for file in files])))
     things = [[c for c in claims_in(texts[int(file.stem)]) if c.kind == "thing"][:6] for file in files]
 
-    def refused(offset):
+    def refused(offset, calibration):
         claims = [(image, claim) for image in range(len(files)) for claim in things[image - offset]]
-        found = beliefs(writer.checking_model, subjects, writer.calibration, claims)
+        found = beliefs(writer.checking_model, subjects, calibration, claims)
         return sum(belief < writer.decoding.least_belief.thing for belief in found) / len(found)
 
-    assert refused(0) < 0.3
-    assert refused(1) > 0.7
+    assert refused(0, writer.calibration) < 0.3
+    # Not all, since photographs share windows and people.
+    assert refused(1, writer.calibration) > 0.5 > refused(1, DEFAULT)
