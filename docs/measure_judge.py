@@ -101,7 +101,7 @@ def main(
     judge.prepare(text for system in texts.values() for text in (*system, *STOCK))
 
     def supported(system: Sequence[str]) -> dict[str, float]:
-        verdicts = list(map(judge.verdicts, sights, system))
+        verdicts = list(map(judge.verdicts, sights, system, strict=True))
         return {
             "supported": 100 * fmean(holds for one in verdicts for holds in distinct_claims(one).values()),
             "doubtful_sentences": 100 * fmean(bool(verdict.doubted) for one in verdicts for verdict in one),
@@ -122,7 +122,10 @@ def main(
     for path in systems:
         for change, apply in CHANGES.items():
             system = [" ".join(apply(sentences_as_written(text))) for text in texts[path.stem]]
-            covered, verdicts = coverage.score(system), list(map(judge.verdicts, sights, system))
+            covered, verdicts = (
+                coverage.score(system),
+                list(map(judge.verdicts, sights, system, strict=True)),
+            )
             assert covered
             score = fidelity(covered, references, verdicts, list(map(sentence_faults, system)))
             results[path.stem][f"fidelity {change}"] = score.total

@@ -4,12 +4,10 @@ import logging
 import sys
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
-from typing import TypeVar
 
 from rich.console import Console
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeRemainingColumn
 
-T = TypeVar("T")
 log = logging.getLogger("paragen")
 
 
@@ -45,7 +43,7 @@ def progress_bar(label: str) -> Iterator[Callable[[int, int], None]]:
         yield show
 
 
-def tracked(items: Iterable[T], total: int, label: str) -> Iterator[T]:
+def tracked[T](items: Iterable[T], total: int, label: str) -> Iterator[T]:
     with progress_bar(label) as show:
         for done, item in enumerate(items, 1):
             yield item

@@ -1,25 +1,23 @@
 """What paragen's Prefect tasks have in common."""
 
 from collections.abc import Callable
-from typing import Any, ParamSpec, TypeVar
+from typing import Any
 
 from prefect import State, Task
 
 from paragen.tasks.servers.outcomes import result_of
 from paragen_core.progress import log
 
-P = ParamSpec("P")
-R = TypeVar("R")
 _RETRY_SECONDS = [2.0, 10.0]
 
 
-class _ConcludingTask(Task[P, R]):
+class _ConcludingTask[**P, R](Task[P, R]):
     def __call__(self, *arguments: Any, **named: Any) -> Any:
         """Prefect unwraps the state that a flow returns, but not a task's."""
         return result_of(super().__call__(*arguments, **named))
 
 
-def task(
+def task[**P, R](
     name: str, run_name: str | None = None, retry_on: tuple[type[Exception], ...] = ()
 ) -> Callable[[Callable[P, R]], Callable[P, R]]:
     """Prefect caches nothing, since DVC alone decides what is stale. `run_name` may name arguments."""

@@ -84,7 +84,7 @@ class Consensus:
         ngrams, local = np.unique(mine.ngram, return_inverse=True)
         sizes = np.diff(self._starts)[references]
         rows = np.arange(sizes.sum()) + (self._starts[references] - sizes.cumsum() + sizes).repeat(sizes)
-        place_of = np.full(max(len(self._weights), ngrams[-1] + 1), len(ngrams), np.int32)
+        place_of = np.full(max(len(self._weights), int(ngrams[-1]) + 1), len(ngrams), np.int32)
         place_of[ngrams] = np.arange(len(ngrams))
         places, worth = place_of[self._counts.ngram[rows]], self._shares[rows] * odds.repeat(sizes)
         times = self._counts.times[rows]
@@ -134,4 +134,5 @@ class _Search:
         repeats = np.bincount(
             text, np.minimum(times, after - 1) * (self.order[ngram] == ORDERS - 1), self.candidates
         )
-        return np.where(taken, -np.inf, np.log(scores + 1e-12) - _REPEAT_COST * repeats)
+        worths: Array = np.where(taken, -np.inf, np.log(scores + 1e-12) - _REPEAT_COST * repeats)
+        return worths

@@ -4,13 +4,10 @@ import re
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from pathlib import Path, PurePosixPath
-from typing import Generic, TypeVar
 
 from paragen_core.data.images import IMAGE_SUFFIXES
 from paragen_core.errors import UserError, some_of
 from paragen_core.files import file_digest, read_json
-
-T = TypeVar("T")
 
 
 def _parts(name: str) -> list[str]:
@@ -20,7 +17,7 @@ def _parts(name: str) -> list[str]:
     return [re.sub(r"^(?:COCO_[a-z]+\d{4}_)?0*(\d+)$", r"\1", stem), *reversed(path.parts[:-1])]
 
 
-class ByImage(Generic[T]):
+class ByImage[T]:
     def __init__(self, entries: Mapping[str, T]) -> None:
         self._entries, self._by_stem = entries, defaultdict[str, list[str]](list)
         for name in entries:

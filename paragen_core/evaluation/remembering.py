@@ -3,15 +3,13 @@
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
-from typing import Any, TypeVar, cast
+from typing import Any, cast
 
 from paragen_core.errors import UserError
 from paragen_core.files import read_json, value_digest, write_json
 
-T = TypeVar("T")
 
-
-def remembered(folder: Path, key: Any, compute: Callable[[], T]) -> T:
+def remembered[T](folder: Path, key: Any, compute: Callable[[], T]) -> T:
     """What `compute` gave for this key before, if its JSON file is still whole."""
     path = folder / f"{value_digest(key)[:24]}.json"
     with suppress(UserError):

@@ -41,7 +41,8 @@ def percentage(parts: ArrayLike, wholes: ArrayLike) -> Score:
 
     def reweighted(weights: Array) -> Array:
         drawn = weights @ whole
-        return np.where(drawn > 0, 100 * (weights @ part) / drawn.clip(1e-9), total)
+        shares: Array = np.where(drawn > 0, 100 * (weights @ part) / drawn.clip(1e-9), total)
+        return shares
 
     return Score(total, 100 * part / whole.clip(1), reweighted)
 

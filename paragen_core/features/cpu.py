@@ -3,15 +3,12 @@
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
-from typing import TypeVar
 
 import torch
 from torch import Tensor, nn
 
 from paragen_core.devices import best_precision
 
-Part = TypeVar("Part")
-Result = TypeVar("Result")
 _USUAL_ROWS = 64
 
 
@@ -33,7 +30,7 @@ def _linear(packed: Tensor, bias: Tensor | None, inputs: Tensor) -> Tensor:
     return torch.ops.mkldnn._linear_pointwise(inputs, packed, bias, "none", [], "")  # type: ignore[no-any-return]
 
 
-def side_by_side(work: Callable[[Part], Result], parts: Sequence[Part]) -> list[Result]:
+def side_by_side[Part, Result](work: Callable[[Part], Result], parts: Sequence[Part]) -> list[Result]:
     """Deals torch's threads out among the parts. On one part, they wait for each other at every step."""
     threads = torch.get_num_threads()
     if (workers := min(threads, len(parts))) <= 1:

@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any, ClassVar, Generic, TypeVar, cast
+from typing import Any, ClassVar, cast
 
 from PIL import Image
 
@@ -15,10 +15,8 @@ from paragen_core.features.hub import used_files
 from paragen_core.features.spec import EncoderSpec, pin
 from paragen_core.features.store import Encoded, FeatureStore
 
-Config = TypeVar("Config", bound=ExtractSection)
 
-
-class Encoder(ABC, Generic[Config]):
+class Encoder[Config: ExtractSection](ABC):
     """Loads its networks on first use, since the cache may hold every image."""
 
     version: ClassVar[int] = 1

@@ -3,15 +3,14 @@
 from collections.abc import Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass
-from itertools import chain, islice, pairwise, tee
+from itertools import batched, chain, islice, pairwise, tee
 from pathlib import Path
-from typing import Any, Self, TypeVar
+from typing import Any, Self
 
 import psutil
 import torch
 from PIL import Image
 
-from paragen_core.batching import batched
 from paragen_core.data.images import BadImageError
 from paragen_core.errors import UserError
 from paragen_core.families.base import Writer
@@ -22,7 +21,6 @@ from paragen_core.features.subjects import Subject, seed_of
 from paragen_core.serving.model_folder import encoder_in, load_model_folder
 from paragen_core.serving.opening import ImageLike, opened
 
-Given = TypeVar("Given", bound=ImageLike)
 MAX_SAMPLES = 100
 _FEWEST_AT_ONCE, MOST_AT_ONCE = 8, 64
 _WRITING_MEMORY = 500
@@ -80,7 +78,7 @@ class Describer:
             paragraphs += outcome.paragraphs
         return paragraphs
 
-    def describe_each(
+    def describe_each[Given: ImageLike](
         self,
         images: Iterable[Given],
         *,

@@ -5,6 +5,7 @@ import time
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import nullcontext
 from dataclasses import dataclass
+from itertools import batched
 from pathlib import Path
 
 import numpy as np
@@ -12,7 +13,6 @@ import torch
 from torch import Tensor, nn
 from torch.nn.parallel import DistributedDataParallel
 
-from paragen_core.batching import batched
 from paragen_core.config.schedule import Schedule
 from paragen_core.errors import UserError
 from paragen_core.training.bookkeeping import Bookkeeper, Scoring

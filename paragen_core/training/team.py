@@ -2,14 +2,12 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Any, TypeVar
+from typing import Any
 
 import torch
 from torch import Tensor, distributed
 
 from paragen_core.training.status import Status
-
-T = TypeVar("T")
 
 
 @dataclass(frozen=True)
@@ -24,7 +22,7 @@ class Team:
     def leads(self) -> bool:
         return self.rank == 0
 
-    def share(self, items: Sequence[T]) -> Sequence[T]:
+    def share[T](self, items: Sequence[T]) -> Sequence[T]:
         """This worker's part. The parts are in rank order, and may be empty."""
         return items[len(items) * self.rank // self.size : len(items) * (self.rank + 1) // self.size]
 
@@ -36,7 +34,7 @@ class Team:
     def any(self, holds: bool) -> bool:
         return holds if self.size == 1 else bool(self.sum(torch.tensor(int(holds), device=self.device)))
 
-    def join(self, part: list[T]) -> list[T]:
+    def join[T](self, part: list[T]) -> list[T]:
         """Every worker's `part`, in rank order."""
         if self.size == 1:
             return part

@@ -3,7 +3,7 @@
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any, TypeVar
+from typing import Any
 
 import ray
 from ray.exceptions import RayError, RayTaskError
@@ -13,7 +13,6 @@ from paragen.tasks.compute.gpus import count_here
 from paragen_core.errors import some_of
 from paragen_core.outages import OutageError
 
-T = TypeVar("T")
 NEW_NODE_MINUTES = 15
 GLANCE_SECONDS = 5
 
@@ -22,7 +21,7 @@ def nodes_having(resource: str) -> list[dict[str, Any]]:
     return [node for node in ray.nodes() if node["Alive"] and node["Resources"].get(resource)]
 
 
-def ask_nodes(question: Callable[[], T], having: str) -> list[tuple[str, T]]:
+def ask_nodes[T](question: Callable[[], T], having: str) -> list[tuple[str, T]]:
     """The address and the answer of each node that has the resource."""
     # A process for each question, so that none stays behind with a GPU's memory.
     task = ray.remote(num_cpus=0, max_calls=1)(lambda: question())

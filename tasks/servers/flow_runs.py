@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from concurrent.futures import Future
 from contextlib import contextmanager, suppress
 from functools import wraps
-from typing import Any, TypeVar, cast
+from typing import Any, cast
 from uuid import UUID, uuid4
 
 import httpx
@@ -29,7 +29,6 @@ from paragen_core.errors import UserError
 from paragen_core.outages import OutageError
 from paragen_core.progress import log, log_to_stderr
 
-R = TypeVar("R")
 LABEL_VARIABLE = "PARAGEN_FLOW_RUN_NAME"
 _PARENT = "PARAGEN_PARENT_FLOW_RUN"
 
@@ -43,7 +42,7 @@ def as_parent(label: str | None = None) -> dict[str, str]:
     return {_PARENT: str(flow_run.id), LABEL_VARIABLE: label or str(flow_run.name)}
 
 
-def run_despite_outage(project: Project, flow: Flow[..., R], label: str, **parameters: Any) -> R:
+def run_despite_outage[R](project: Project, flow: Flow[..., R], label: str, **parameters: Any) -> R:
     """For a stage, which needs nothing of Prefect's."""
     try:
         return run_tracked(project, flow, f"{flow.name} for {label}", **parameters)
@@ -52,7 +51,7 @@ def run_despite_outage(project: Project, flow: Flow[..., R], label: str, **param
     return result_of(flow.fn(**parameters))
 
 
-def run_tracked(project: Project, flow: Flow[..., R], name: str, **parameters: Any) -> R:
+def run_tracked[R](project: Project, flow: Flow[..., R], name: str, **parameters: Any) -> R:
     """Runs `flow` under the parent that started this process, if any, with paragen's log attached."""
     with get_client(sync_client=True) as client:
         try:
@@ -87,7 +86,7 @@ def _unusable(error: httpx.HTTPError) -> UserError:
     return (UserError if refused else _PrefectDownError)(without_credentials(message))
 
 
-def _keeping_outcome(flow: Flow[..., R], outcome: Future[R]) -> Flow[..., R]:
+def _keeping_outcome[R](flow: Flow[..., R], outcome: Future[R]) -> Flow[..., R]:
     """Prefect drops what a flow returned or raised if it cannot tell its server."""
 
     @wraps(flow.fn)

@@ -3,22 +3,20 @@
 import re
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
-from typing import Any, TypeVar, cast
+from typing import Any, cast
 
 import httpx
 from prefect import State
 from prefect.artifacts import create_table_artifact
 from prefect.states import Completed
 
-R = TypeVar("R")
 
-
-def concluded(result: R, message: str, name: str = "Completed") -> R:
+def concluded[R](result: R, message: str, name: str = "Completed") -> R:
     """Return this from a flow or task. Prefect shows the message, and the caller gets `result`."""
     return cast(R, Completed(name=name, message=message, data=result))
 
 
-def result_of(returned: R) -> R:
+def result_of[R](returned: R) -> R:
     """Prefect wraps a state's data in a record once it has seen the state."""
     if not isinstance(returned, State):
         return returned

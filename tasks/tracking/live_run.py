@@ -22,7 +22,7 @@ class LiveRun(ExitStack):
         self._open: tuple[Tracker, str] | None = None
         self._has_warned = False
 
-    def __enter__(self) -> "LiveRun":
+    def __enter__(self) -> LiveRun:
         self.forward([])
         return self
 

@@ -7,7 +7,7 @@ import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 from urllib.parse import unquote, urlsplit
 
 from filelock import FileLock
@@ -36,7 +36,6 @@ from paragen_core.training.status import Epoch
 
 # Without it, the dashboard opens on its pages for language-model traces.
 _TRAINING_EXPERIMENT = {"mlflow.experimentKind": "custom_model_development"}
-T = TypeVar("T")
 
 
 class TrackingError(OutageError):
@@ -61,7 +60,7 @@ def as_tracking_error(error: Exception) -> TrackingError:
     return TrackingError(f"MLflow cannot be used: {cause} Check MLFLOW_TRACKING_URI, and run this again.")
 
 
-def all_pages(search: Callable[..., PagedList[T]], *arguments: Any) -> list[T]:
+def all_pages[T](search: Callable[..., PagedList[T]], *arguments: Any) -> list[T]:
     """MLflow answers a search with its first page alone."""
     found = list(page := search(*arguments))
     while page.token:
@@ -163,7 +162,7 @@ class Tracker:
 def _login() -> str:
     try:
         return getpass.getuser()
-    except (KeyError, OSError):  # a container's user may have no name
+    except KeyError, OSError:  # a container's user may have no name
         return ""
 
 

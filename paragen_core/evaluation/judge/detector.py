@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from functools import cached_property
+from itertools import batched
 from pathlib import Path
 from typing import Any
 
@@ -11,7 +12,6 @@ from PIL import Image
 from torch import Tensor
 from torch.nn.functional import normalize
 
-from paragen_core.batching import batched
 from paragen_core.config.evaluate import JudgeConfig
 from paragen_core.devices import best_device, best_precision
 from paragen_core.evaluation.judge.files import JUDGE_FILES, judge_folder
@@ -99,7 +99,7 @@ class Detector:
                 (row for row, ids in enumerate(tokens) if len(ids) == length), _PHRASES_AT_ONCE
             ):
                 ids = torch.tensor([tokens[row] for row in rows], device=self._device)
-                found[rows] = (
+                found[list(rows)] = (
                     model.text_projection(model.text_model(input_ids=ids).pooler_output).float().cpu()
                 )
         return normalize(found, dim=1)

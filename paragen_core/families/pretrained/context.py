@@ -129,7 +129,8 @@ class Context:
             # In this order, the keys are multiplied as they lie.
             scores = (all_keys @ spread.view(count, heads, -1, size).mT).mT.contiguous()
             weights = scores.unflatten(2, (depth, -1)).add_(mask).softmax(dim=4).flatten(2, 3)
-            return (weights @ all_values).view(spread.shape).index_select(0, asked).view(queries.shape)
+            found: Tensor = weights @ all_values
+            return found.view(spread.shape).index_select(0, asked).view(queries.shape)
 
         return attend
 

@@ -3,13 +3,13 @@
 import copy
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from itertools import batched
 from pathlib import Path
 from string import Template
 from typing import Any
 
 from PIL import Image
 
-from paragen_core.batching import batched
 from paragen_core.devices import best_device
 from paragen_core.errors import UserError
 from paragen_core.families.pretrained.base_model import BaseModel

@@ -2,8 +2,8 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from itertools import batched
 
-from paragen_core.batching import batched
 from paragen_core.families.pretrained.config.decoding import DecodingConfig
 from paragen_core.families.pretrained.context import Context
 from paragen_core.families.pretrained.drafting import Choose, Drafter

@@ -6,6 +6,7 @@ from collections.abc import Generator, Sequence
 from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import closing, suppress
 from dataclasses import replace
+from itertools import batched
 from pathlib import Path
 from typing import Any
 
@@ -16,7 +17,6 @@ from paragen.tasks.compute.remote.shipping import RESULT, send, send_inputs
 from paragen.tasks.compute.remote.storage import Storage
 from paragen.tasks.compute.remote.writing_worker import MODEL
 from paragen.tasks.project.settings import Settings
-from paragen_core.batching import batched
 from paragen_core.data.images import BadImageError
 from paragen_core.errors import StageError, UserError
 from paragen_core.features.encoder import reopen_encoder
@@ -32,7 +32,7 @@ def describe_on_cluster(
     images: Sequence[tuple[Path, int | str | None]],
     stars: int | None = None,
     **options: Any,
-) -> Generator[Description | BadImageError, None, None]:
+) -> Generator[Description | BadImageError]:
     """As `Describer.describe_rated`, in order and as they come. No model means zero-shot.
 
     `stars` overrides the images' own ratings, which a model that reads none ignores. In place of a
@@ -47,7 +47,8 @@ def describe_on_cluster(
     with temporary(replace(new_order(settings), kind="describe")) as order:
         send_inputs(order, files)
         digests = send(Storage.of(order), {str(path): path for path, _ in readable})
-        parts = list(batched(((digests[str(path)], rating) for path, rating in readable), MOST_AT_ONCE))
+        rated = [(digests[str(path)], rating) for path, rating in readable]
+        parts = list(batched(rated, MOST_AT_ONCE, strict=False))
         for number, part in enumerate(parts):
             (Storage.of_job(order) / part_file(number)).write(json.dumps(part).encode())
         details = {"parts": len(parts), "stars": stars, "options": options}
@@ -69,7 +70,7 @@ def _fault_of(path: Path) -> BadImageError | None:
         return BadImageError(str(error))
 
 
-def _outcomes(address: str, order: Order) -> Generator[Any, None, None]:
+def _outcomes(address: str, order: Order) -> Generator[Any]:
     """Closing this stops the job."""
     closed = threading.Event()
 

@@ -7,7 +7,6 @@ from collections.abc import Callable, Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
-from typing import TypeVar
 
 from filelock import FileLock
 from platformdirs import user_cache_path
@@ -20,15 +19,13 @@ from paragen_core.files import file_digest
 from paragen_core.outages import OutageError
 from paragen_core.progress import log, tracked
 
-T = TypeVar("T")
-R = TypeVar("R")
 Index = dict[str, str]
 """Each file's digest, by its path in the folder that a node will make."""
 RESULT, _INPUTS = "result", "inputs.json"
 _TRANSFERS_AT_ONCE = 16
 
 
-def in_parallel(work: Callable[[T], R], items: list[T]) -> Iterator[R]:
+def in_parallel[T, R](work: Callable[[T], R], items: list[T]) -> Iterator[R]:
     pool = ThreadPoolExecutor(_TRANSFERS_AT_ONCE)
     try:
         yield from pool.map(work, items)

@@ -40,15 +40,15 @@ class Storage:
     endpoint: str | None = None
 
     @classmethod
-    def of(cls, order: Order) -> "Storage":
+    def of(cls, order: Order) -> Storage:
         """A node may know the S3 server by another address. If it knows none, it must not turn to AWS."""
         return cls(order.storage, s3_endpoint() or order.s3_endpoint)
 
     @classmethod
-    def of_job(cls, order: Order) -> "Storage":
+    def of_job(cls, order: Order) -> Storage:
         return cls.of(order) / "jobs" / order.id
 
-    def __truediv__(self, name: str) -> "Storage":
+    def __truediv__(self, name: str) -> Storage:
         return replace(self, location=f"{self.location}/{name}")
 
     def sizes(self) -> dict[str, int]:

@@ -12,7 +12,7 @@ import uuid
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import TYPE_CHECKING, ParamSpec, TypeVar
+from typing import TYPE_CHECKING
 from urllib.parse import urlsplit
 
 import psutil
@@ -28,8 +28,6 @@ from paragen_core.outages import OutageError
 if TYPE_CHECKING:
     from ray.job_submission import JobSubmissionClient
 
-P = ParamSpec("P")
-T = TypeVar("T")
 _DRIVER = "paragen.tasks.compute.remote.driver"
 _DRIVER_VARIABLES = {
     # The folder that the driver starts in may hold modules with the names of ours.
@@ -121,7 +119,7 @@ def _client(address: str) -> "JobSubmissionClient":
         return _in_time(JobSubmissionClient, address)
 
 
-def _in_time(request: Callable[P, T], *arguments: P.args, **options: P.kwargs) -> T:
+def _in_time[**P, T](request: Callable[P, T], *arguments: P.args, **options: P.kwargs) -> T:
     """Ray's client sets no time limit, so a cut link would hang the command."""
     with multiprocessing.pool.ThreadPool(1) as thread:  # unlike an executor's, it can be left behind
         try:

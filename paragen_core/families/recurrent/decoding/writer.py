@@ -2,12 +2,12 @@
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from itertools import batched
 from pathlib import Path
 from typing import Any, Self
 
 from torch import Tensor
 
-from paragen_core.batching import batched
 from paragen_core.composing.expectations import Expectations, sufficiency
 from paragen_core.composing.length import favoured_length
 from paragen_core.data.prepared import Prepared

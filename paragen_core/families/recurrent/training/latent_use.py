@@ -1,10 +1,10 @@
 """Whether a VAE makes use of its z."""
 
 from dataclasses import replace
+from itertools import batched
 
 import torch
 
-from paragen_core.batching import batched
 from paragen_core.families.recurrent.equations.hierarchical import HierarchicalModel
 from paragen_core.families.recurrent.training.examples import ParagraphExamples
 from paragen_core.training.status import Epoch
