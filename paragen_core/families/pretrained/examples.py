@@ -39,9 +39,13 @@ def example_of(text: Text, chat: Chat, tuning: Tuning, config: TrainConfig) -> E
 
 def openings(example: Example, chat: Chat) -> list[tuple[int, int]]:
     """Where in the answer a sentence may begin, and its number. Writing cannot yet tell "Mr." from an end."""
-    answer = example.answer
-    stops = [n for n in range(1, len(answer)) if has_stop(chat.text(answer[max(0, n - 3) : n]).strip())]
-    return [(0, 0), *((place, bisect_left(example.stops, place) + 1) for place in stops)]
+    found, starts = [(0, 0)], [0, *example.stops]
+    for place in range(1, len(example.answer)):
+        earlier = bisect_left(example.stops, place)
+        # Only this sentence's tokens, as in writing. Else a lone space after a stop would count as one.
+        if has_stop(chat.text(example.answer[max(starts[earlier], place - 3) : place]).strip()):
+            found.append((place, earlier + 1))
+    return found
 
 
 def _as_paragraph(text: str) -> tuple[str, list[int]]:

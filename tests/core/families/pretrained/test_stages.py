@@ -104,7 +104,7 @@ def test_the_whole_language_model_can_be_trained_in_bfloat16(run):
 
 def test_the_papers_topics_are_trained_saved_and_used(run):
     _, outputs = run(*LEARNING, preset="steered")
-    assert written(outputs)["red"] == TEXTS["red"]
+    assert written(outputs) == {"red": TEXTS["red"], "blue": TEXTS["blue"] + "."}
     assert load_model_folder(outputs.model)[0].model.topics.widening.weight.abs().max() > 0.01
 
 
