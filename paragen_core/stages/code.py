@@ -8,7 +8,7 @@ from paragen_core.config.section import Section
 from paragen_core.files import value_digest
 
 _PACKAGE = Path(__file__).parent.parent
-# Not `ast.parse`: Python 3.11's fails at random when another thread parses too, as Prefect's does.
+# Not `ast.parse`, which takes thirty times as long, in every command.
 _IMPORT = re.compile(r"^ *(?:from|import) (paragen_core[\w.]*)(?: import (\([^)]*|.*))?", re.MULTILINE)
 
 

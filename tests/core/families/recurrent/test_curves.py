@@ -33,8 +33,8 @@ def outcome(preset, root):
 @pytest.mark.parametrize("preset", PRESETS)
 def test_losses_and_paragraphs_are_the_stored_ones(preset, tmp_path):
     stored, found = read_json(STORED)[preset], outcome(preset, tmp_path)
-    # Other processors round differently.
-    assert found["curves"] == [pytest.approx(epoch, rel=1e-3, abs=1e-4) for epoch in stored["curves"]]
+    # Other processors round differently, and the policy's loss is a small difference of large terms.
+    assert found["curves"] == [pytest.approx(epoch, rel=1e-3, abs=5e-4) for epoch in stored["curves"]]
     assert found["paragraphs"] == stored["paragraphs"]
 
 
