@@ -74,7 +74,7 @@ class Trainer:
         totals = torch.zeros(len(weights), dtype=torch.float64, device=self.team.device)
         size = math.ceil(self.schedule.batch_size / self.schedule.batch_parts)
         for batch in batched(self.team.share(range(len(examples))), size):
-            totals += _in_order(self.objective(*examples.batch(batch, self.team.device, 0)), weights)
+            totals += _in_order(self.objective(*examples.batch(list(batch), self.team.device, 0)), weights)
         return self._means("val", weights, totals, len(examples))
 
     def _train_epoch(
@@ -130,7 +130,8 @@ class Trainer:
         # A worker with no share of a small last batch must still join the gradient exchange.
         mine = self.team.share(batch) or batch[:1]
         parts = batched(mine, math.ceil(len(mine) / self.schedule.batch_parts))
-        return [examples.batch(part, self.team.device, epoch) for part in parts]
+        # As a list, since a tensor would take a tuple for one index in each dimension.
+        return [examples.batch(list(part), self.team.device, epoch) for part in parts]
 
     def _step(self, optimizer: torch.optim.Optimizer, epoch: int) -> None:
         status = self._status
