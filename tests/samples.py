@@ -10,7 +10,7 @@ import torch
 from paragen_core.config.params import apply_assignments, defaults, validate
 from paragen_core.config.presets import preset_params
 from paragen_core.data.scenes import wording
-from paragen_core.data.scenes.drawing import draw
+from paragen_core.data.scenes.drawing import draw, save_scene
 from paragen_core.data.scenes.scene import Scene
 from paragen_core.families.recurrent.equations.building import build_model
 from paragen_core.families.recurrent.miniature import save_siglip as save_siglip
@@ -86,7 +86,7 @@ def write_table(folder, count):
         for number in range(count):
             rng = random.Random(number)
             scene = Scene.choose(rng)
-            draw(scene, rng).save(folder / "pictures" / f"{number}.png")
+            save_scene(draw(scene, rng), folder / "pictures" / f"{number}.png")
             table.writerow([f"pictures/{number}.png", wording.paragraph(scene, rng)])
     return folder / "texts.csv"
 

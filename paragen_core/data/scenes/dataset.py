@@ -8,7 +8,7 @@ from pathlib import Path
 from paragen_core.config.prepare import PrepareConfig
 from paragen_core.data.records import Dataset, Record
 from paragen_core.data.scenes import wording
-from paragen_core.data.scenes.drawing import draw
+from paragen_core.data.scenes.drawing import draw, save_scene
 from paragen_core.data.scenes.facts import true_facts
 from paragen_core.data.scenes.scene import PLACES, Scene
 from paragen_core.data.splits import hashed_split
@@ -27,7 +27,7 @@ def _records(number: int, config: PrepareConfig, folder: Path) -> Iterator[Recor
     scene = Scene.choose(rng)
     name = f"scene-{number:05}"
     path = folder / f"{name}.png"
-    draw(scene, rng).save(path)
+    save_scene(draw(scene, rng), path)
     # Split by content, so that no held-out scene has a twin in training.
     split = hashed_split(repr((scene.background, scene.groups)), config)
     record = partial(Record, name, path, split=split, stars=scene.stars)

@@ -1,9 +1,13 @@
 """A scene as a picture."""
 
+import io
 import math
 import random
+import zlib
+from pathlib import Path
 
 from PIL import Image, ImageDraw
+from PIL.PngImagePlugin import putchunk
 
 from paragen_core.data.scenes.scene import BACKGROUNDS, COLOURS, PLACES, Scene
 
@@ -49,6 +53,17 @@ def draw(scene: Scene, rng: random.Random) -> Image.Image:
             corners = [((x + radius * u) * side, (y + radius * v) * side) for u, v in _outline(group.shape)]
             pen.polygon(corners, fill=colour)
     return image.reduce(_OVERSAMPLING)
+
+
+def save_scene(image: Image.Image, path: Path) -> None:
+    """As a PNG that Python's zlib packs. Pillow's bytes change, and would change the data's version."""
+    image.save(buffer := io.BytesIO(), "PNG")
+    png, packer = buffer.getvalue(), zlib.compressobj(memLevel=9, strategy=zlib.Z_FILTERED)
+    start = png.index(b"IDAT")
+    with path.open("wb") as file:
+        file.write(png[: start - 4])
+        putchunk(file, b"IDAT", packer.compress(zlib.decompress(png[start + 4 :])), packer.flush())
+        putchunk(file, b"IEND")
 
 
 def _shade(colour: tuple[int, int, int], rng: random.Random) -> tuple[int, ...]:

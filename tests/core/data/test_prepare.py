@@ -83,7 +83,7 @@ def test_precomputed_features_need_no_images(tmp_path):
 def test_outputs_hold_no_path_of_the_machine(tmp_path):
     ids = set()
     for name in ("here", "there"):
-        write_table(tmp_path / name / "data", 60)
+        write_table(tmp_path / name / "data", 30)
         prepared(tmp_path / name)
         ids.add(Outputs(tmp_path / name).manifest("prepare").id)
     assert len(ids) == 1

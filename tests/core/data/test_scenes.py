@@ -7,6 +7,7 @@ from paragen_core.data.scenes.drawing import SIDE, draw
 from paragen_core.data.scenes.facts import stated_facts, true_facts
 from paragen_core.data.scenes.scene import COLOURS, PLACES, Group, Scene
 from paragen_core.evaluation.facts import fact_scores
+from paragen_core.files import file_digest
 
 
 def test_a_paragraph_states_exactly_its_scenes_facts():
@@ -45,3 +46,8 @@ def test_more_scenes_keep_the_earlier_ones(tmp_path):
         ("phrase", True),
     }
     assert all(1 <= record.stars <= 5 for record in more.records)
+
+
+def test_a_scene_has_the_bytes_that_earlier_releases_drew(tmp_path):
+    draw_scenes(1, PrepareConfig(), tmp_path)
+    assert file_digest(tmp_path / "scene-00000.png").startswith("3651fa06605c2689")
