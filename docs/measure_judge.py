@@ -122,10 +122,8 @@ def main(
     for path in systems:
         for change, apply in CHANGES.items():
             system = [" ".join(apply(sentences_as_written(text))) for text in texts[path.stem]]
-            covered, verdicts = (
-                coverage.score(system),
-                list(map(judge.verdicts, sights, system, strict=True)),
-            )
+            covered = coverage.score(system)
+            verdicts = list(map(judge.verdicts, sights, system, strict=True))
             assert covered
             score = fidelity(covered, references, verdicts, list(map(sentence_faults, system)))
             results[path.stem][f"fidelity {change}"] = score.total

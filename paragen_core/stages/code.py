@@ -8,7 +8,7 @@ from paragen_core.config.section import Section
 from paragen_core.files import value_digest
 
 _PACKAGE = Path(__file__).parent.parent
-# Not `ast.parse`, which takes thirty times as long, in every command.
+# Not `ast.parse`, which takes thirty times as long, in every `run`.
 _IMPORT = re.compile(r"^ *(?:from|import) (paragen_core[\w.]*)(?: import (\([^)]*|.*))?", re.MULTILINE)
 
 

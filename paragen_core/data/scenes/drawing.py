@@ -57,7 +57,7 @@ def draw(scene: Scene, rng: random.Random) -> Image.Image:
 
 def save_scene(image: Image.Image, path: Path) -> None:
     """As a PNG that Python's zlib packs. Pillow's bytes change, and would change the data's version."""
-    image.save(buffer := io.BytesIO(), "PNG")
+    image.save(buffer := io.BytesIO(), "PNG", compress_level=0)
     png, packer = buffer.getvalue(), zlib.compressobj(memLevel=9, strategy=zlib.Z_FILTERED)
     start = png.index(b"IDAT")
     with path.open("wb") as file:

@@ -4,6 +4,7 @@ import json
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import replace
+from itertools import batched
 from pathlib import Path
 
 from paragen.tasks.compute.remote.extraction_worker import FEATURES, JUDGE
@@ -59,7 +60,7 @@ def _fill(
         index = send(storage, {**images, **networks})
         weights = {name: digest for name, digest in index.items() if name not in images}
         digests = [digest for digest in images if index[digest] == digest]
-        parts = [digests[start : start + _PART_SIZE] for start in range(0, len(digests), _PART_SIZE)]
+        parts = list(batched(digests, _PART_SIZE, strict=False))
         for number, part in enumerate(parts):
             (job / part_file(number)).write(json.dumps(part).encode())
         details = {"parts": len(parts), "spec": spec and spec.model_dump(), "networks": weights}
